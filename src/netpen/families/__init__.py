@@ -1,0 +1,1 @@
+"""The outcome families: outcome checks, and the loss with its gradient and Hessian."""

@@ -1,0 +1,109 @@
+"""Outcomes as users give them, checked and put in one form."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from netpen.errors import InputError, list_some
+from netpen.typing import Array, Floats, Mask
+
+
+def survival(
+    time: ArrayLike,
+    event: ArrayLike,
+    *,
+    start: ArrayLike | None = None,
+    strata: ArrayLike | None = None,
+) -> Array:
+    """A survival outcome: a structured array with fields event, time and maybe start, strata.
+
+    `event` is 1 or True where the event was seen at `time`, and 0 or False where follow-up
+    ended. With `start`, a row is at risk on (start, time]. Each of the `strata` has its own
+    baseline hazard; their labels are kept as text.
+    """
+    given = {"time": time, "event": event, "start": start, "strata": strata}
+    given = {name: values for name, values in given.items() if values is not None}
+    shapes = {name: np.shape(values) for name, values in given.items()}  # type: ignore[arg-type]
+    if len(set(shapes.values())) > 1 or len(shapes["time"]) != 1:
+        raise InputError(f"A survival outcome needs one value a sample, but has shapes {shapes}.")
+    indexes = [values.index for values in given.values() if isinstance(values, pd.Series)]
+    if any(is_reordered(index, indexes[0]) for index in indexes):
+        raise InputError("The parts of the outcome list their samples in different orders.")
+    samples = indexes[0] if indexes else None
+
+    status, stop = as_numbers(event, "event", samples), as_numbers(time, "time", samples)
+    if not np.isin(status, (0, 1)).all():
+        raise InputError(
+            f"event must be 0/1 or False/True, but holds {list_some(np.unique(status))}. "
+            "Say which value is the event, as in `status == 2`."
+        )
+    refuse_samples(stop < 0, "time is negative", samples)
+    fields: dict[str, Array] = {"event": status.astype(bool), "time": stop}
+    if start is not None:
+        fields["start"] = as_numbers(start, "start", samples)
+        refuse_samples(fields["start"] < 0, "start is negative", samples)
+        refuse_samples(fields["start"] >= stop, "start is not before time", samples)
+    if strata is not None:
+        fields["strata"] = stratum_labels(strata, samples)
+    outcome = np.empty(len(stop), dtype=[(name, values.dtype) for name, values in fields.items()])
+    for name, values in fields.items():
+        outcome[name] = values
+    return outcome
+
+
+def as_survival(y: Any) -> Array:
+    """Check the result of `survival`, scikit-survival's array, or a frame with those columns."""
+    names = list(y.columns if hasattr(y, "columns") else _field_names(y))
+    if {"time", "event"} <= set(names):
+        optional = {name: y[name] for name in ("start", "strata") if name in names}
+        return survival(y["time"], y["event"], **optional)
+    if len(names) == 2 and np.asarray(y[names[0]]).dtype == bool:
+        return survival(y[names[1]], y[names[0]])
+    raise InputError(
+        "A Cox model requires y to be passed, but the target y is None."
+        if y is None
+        else "y must be a survival outcome: build it with netpen.survival(time, event)."
+    )
+
+
+def stratum_labels(strata: Any, samples: pd.Index | None = None) -> Array:
+    """Labels as text, with 1 and 1.0 the same stratum."""
+    values = np.asarray(strata)
+    refuse_samples(pd.isna(np.asarray(strata, dtype=object)), "the stratum is missing", samples)
+    if values.dtype.kind == "f" and (values % 1 == 0).all():
+        values = values.astype(np.int64)
+    return values.astype(str)
+
+
+def as_numbers(values: Any, name: str, samples: pd.Index | None = None) -> Floats:
+    """Finite float64 values, or an error that names the samples at fault."""
+    if isinstance(values, pd.Series):
+        samples = values.index
+        values = values.to_numpy(na_value=np.nan) if values.hasnans else values.to_numpy()
+    if np.asarray(values).dtype.kind in "mMc":
+        raise InputError(f"{name} must hold real numbers, not {np.asarray(values).dtype}.")
+    try:
+        numbers = np.array(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold numbers: {error}.") from None
+    refuse_samples(~np.isfinite(numbers), f"{name} is missing (NaN) or infinite", samples)
+    return numbers
+
+
+def refuse_samples(faulty: Mask, fault: str, samples: pd.Index | None = None) -> None:
+    """Raise an error that names the samples where `faulty` is True, if there are any."""
+    if faulty.any():
+        rows = np.flatnonzero(faulty)
+        where = f"rows {list_some(rows)}" if samples is None else list_some(samples[rows])
+        raise InputError(f"For {len(rows):,} of the samples {fault}: {where}.")
+
+
+def is_reordered(index: pd.Index, reference: pd.Index) -> bool:
+    """Whether two pandas objects hold the same samples in different orders."""
+    return not index.equals(reference) and set(index) == set(reference)
+
+
+def _field_names(y: Any) -> tuple[str, ...]:
+    return getattr(getattr(y, "dtype", None), "names", None) or ()

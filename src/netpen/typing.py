@@ -1,0 +1,13 @@
+"""Array aliases for annotations."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.int64]
+Mask: TypeAlias = NDArray[np.bool_]
+Array: TypeAlias = NDArray[Any]
+# A NumPy array, a pandas or Polars data frame, or a SciPy sparse matrix: samples x features.
+Matrix: TypeAlias = Any

@@ -1,0 +1,35 @@
+import hashlib
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+ROOT = Path(__file__).parent.parent
+SHARED_DATA = ROOT.parent / "shared" / "data"
+
+# Numba notices an edit to a kernel's own file, but not to the kernels that it calls.
+_kernel_files = sorted(
+    path for part in ("families", "solvers") for path in (ROOT / "src/netpen" / part).glob("*.py")
+)
+_digest = hashlib.sha256(b"".join(path.read_bytes() for path in _kernel_files)).hexdigest()[:12]
+os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".pytest_cache" / f"numba-{_digest}")
+os.environ["MPLBACKEND"] = "agg"
+
+settings.register_profile(
+    "netpen",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("netpen")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of real cohorts, networks and format samples. Skips the test without it."""
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the real data sets are not beside the checkout")
+    return SHARED_DATA
