@@ -1,0 +1,1 @@
+"""Measurements of netpen: run each package with ``python -m benchmarks.NAME``."""

@@ -1,0 +1,1 @@
+"""Speed against other solvers: ``python -m benchmarks.speed --help``."""
