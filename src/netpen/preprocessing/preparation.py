@@ -1,0 +1,109 @@
+"""The record of every step between files and X. It is part of the model file's format."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+TimeUnit = Literal["days", "weeks", "months", "years"]
+TransformName = Literal["none", "log2", "log2cpm"]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Transform(_Record):
+    """``log2(max(x, floor) + 1)``; "log2cpm" first scales each sample to sum to a million."""
+
+    name: TransformName = "none"
+    floor: float = Field(default=0.0, ge=0)
+
+
+class NumericCovariate(_Record):
+    """A clinical column that enters X as it is, under the name `feature`."""
+
+    kind: Literal["numeric"] = "numeric"
+    column: str
+    feature: str
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [self.feature]
+
+
+class CategoricalCovariate(_Record):
+    """A clinical column coded as indicators: `features` maps each level but the reference."""
+
+    kind: Literal["categorical"] = "categorical"
+    column: str
+    reference: str
+    features: dict[str, str]
+
+    @property
+    def feature_names(self) -> list[str]:
+        return list(self.features.values())
+
+
+class SurvivalOutcome(_Record):
+    """The columns of a survival outcome. Follow-up was censored at `horizon`, if there is one."""
+
+    kind: Literal["survival"] = "survival"
+    time: str
+    event: str
+    event_values: list[str]
+    start: str | None = None
+    strata: str | None = None
+    time_unit: TimeUnit | None = None
+    horizon: float | None = Field(default=None, gt=0)
+
+
+class ContinuousOutcome(_Record):
+    kind: Literal["continuous"] = "continuous"
+    column: str
+
+
+class BinaryOutcome(_Record):
+    """A column of two classes. In y, `negative` is 0 and `positive` is 1."""
+
+    kind: Literal["binary"] = "binary"
+    column: str
+    negative: str
+    positive: str
+
+
+Covariate = Annotated[NumericCovariate | CategoricalCovariate, Field(discriminator="kind")]
+Outcome = Annotated[
+    SurvivalOutcome | ContinuousOutcome | BinaryOutcome, Field(discriminator="kind")
+]
+
+
+class Preparation(_Record):
+    """How files became a model's X and y, so that a new cohort can take the same steps.
+
+    Attributes
+    ----------
+    transform : applied first, to every row of the expression file.
+    id_map : the gene of each row id that was used; empty if the rows were named by gene.
+    duplicate_genes : how several rows of one gene became one column.
+    covariates : the clinical columns of X, in order. They follow the genes.
+    outcome : the clinical columns that y came from.
+    offset : the clinical column that is added to the linear predictor.
+    """
+
+    transform: Transform = Transform()
+    id_map: dict[str, str] = {}
+    duplicate_genes: Literal["mean"] = "mean"
+    covariates: list[Covariate] = []
+    outcome: Outcome | None = None
+    offset: str | None = None
+
+    @property
+    def covariate_features(self) -> list[str]:
+        """The columns of X that hold covariates."""
+        return [name for covariate in self.covariates for name in covariate.feature_names]
+
+    @model_validator(mode="after")
+    def _features_are_distinct(self) -> Self:
+        if len(set(self.covariate_features)) < len(self.covariate_features):
+            raise ValueError("two covariates share a feature name")
+        return self
