@@ -51,4 +51,4 @@ def make_pan(
 
 def _sample(coef: Floats, n_samples: int, rng: np.random.Generator) -> tuple[Floats, Array]:
     X = modules.module_expression(n_samples, len(coef) // MODULE_SIZE, CORRELATIONS, rng)
-    return X, draw_outcome("linear", X @ coef, rng, noise_sd=np.sqrt(coef @ coef / 2))
+    return X, draw_outcome("linear", X @ coef, rng, noise_sd=float(np.sqrt(coef @ coef / 2)))

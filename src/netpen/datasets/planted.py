@@ -39,7 +39,7 @@ def plant_modules(
     values = np.asarray(X, dtype=np.float64)
     if values.ndim != 2:
         raise InputError(f"X must be samples x genes, but its shape is {values.shape}.")
-    network = network.align(getattr(X, "columns", values.shape[1]))
+    network = network.align(X.columns if hasattr(X, "columns") else values.shape[1])
     rng = np.random.default_rng(random_state)
     usable = np.isfinite(values).all(axis=0) & (values != values[0]).any(axis=0)
     genes = _choose_modules(network, usable, n_modules, module_size, rng).ravel()
@@ -47,7 +47,7 @@ def plant_modules(
     neighbors = module_size - 1
     signs = np.where(np.arange(neighbors) < round(flipped * neighbors), -1, 1)
     effects = np.outer((-1) ** np.arange(n_modules), [1, *signs / np.sqrt(neighbors)]).ravel()
-    effects /= values[:, genes].std(axis=0)
+    effects = effects / values[:, genes].std(axis=0)
     predictor = values[:, genes] @ effects
     stretch = signal / predictor.std()
     coef = np.zeros(values.shape[1])
