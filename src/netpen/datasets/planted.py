@@ -61,7 +61,7 @@ def _choose_modules(
     network: Network, usable: Mask, n_modules: int, size: int, rng: np.random.Generator
 ) -> Indices:
     """Modules x size columns: the hub, then its neighbours in random order."""
-    adjacency, free = network.adjacency(), usable.copy()
+    adjacency, free = network.adjacency, usable.copy()
     chosen: list[list[int]] = []
     for hub in rng.permutation(network.n_nodes):
         neighbors = adjacency.indices[adjacency.indptr[hub] : adjacency.indptr[hub + 1]]

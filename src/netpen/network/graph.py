@@ -251,18 +251,26 @@ class Network:
 
     def among(self, kept_nodes: Array) -> Network:
         """The same nodes, with only the edges whose two ends are True in the mask."""
-        if kept_nodes.all():
+        if kept_nodes.all() or not self.degrees[~kept_nodes].any():
             return self
         kept = kept_nodes[self.edges[:, 0]] & kept_nodes[self.edges[:, 1]]
         signs = None if self.signs is None else self.signs[kept]
         return Network(self.nodes, self.edges[kept], self.weights[kept], signs)
 
-    def adjacency(self, values: Floats | None = None) -> sparse.csr_array:
-        """The symmetric sparse matrix that holds `values` (default: the weights) on the edges."""
+    @cached_property
+    def adjacency(self) -> sparse.csr_array:
+        """The symmetric sparse matrix of weights. It is shared: copy it before changing it."""
+        return self._symmetric(self.weights)
+
+    @cached_property
+    def signed_adjacency(self) -> sparse.csr_array:
+        """The same, with inhibitory edges negative."""
+        return self.adjacency if self.signs is None else self._symmetric(self.weights * self.signs)
+
+    def _symmetric(self, values: Floats) -> sparse.csr_array:
         row_starts = np.searchsorted(self.edges[:, 0], np.arange(self.n_nodes + 1))
         upper = sparse.csr_array(
-            (self.weights if values is None else values, self.edges[:, 1], row_starts),
-            shape=(self.n_nodes, self.n_nodes),
+            (values, self.edges[:, 1], row_starts), shape=(self.n_nodes, self.n_nodes)
         )
         return upper + upper.T
 
