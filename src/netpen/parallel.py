@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from joblib import Parallel, delayed
 from rich.console import Console
-from rich.progress import track
+from rich.progress import Progress
 from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
@@ -70,6 +70,18 @@ def _run_task(
         _worker.cancellations = outer
 
 
+@contextmanager
+def progress_bar(label: str | None, total: int) -> Iterator[Callable[[int], None]]:
+    """Yield a function that advances a bar on standard error. Without a label there is no bar."""
+    if label is None:
+        yield lambda steps: None
+        return
+    with Progress(console=Console(stderr=True)) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda steps: bar.advance(task, steps)
+        bar.update(task, completed=total)
+
+
 def run_tasks(
     function: Callable[..., Result],
     tasks: Sequence[Any],
@@ -77,11 +89,12 @@ def run_tasks(
     shared: Sequence[Any] = (),
     n_jobs: int | None = None,
     progress: str | None = None,
+    share_memory: bool = False,
 ) -> list[Result]:
     """``[function(*shared, task) for task in tasks]`` through joblib, in threads by default.
 
     `n_jobs=None` uses every core, or one inside another task. `progress` labels a bar on
-    standard error.
+    standard error. `share_memory` keeps tasks that change shared state in this process.
     """
     outer = getattr(_worker, "cancellations", ())
     cancellation = _Cancellation()
@@ -89,10 +102,13 @@ def run_tasks(
         n_jobs = 1 if outer else -1
     calls = (delayed(_run_task)((*outer, cancellation), function, *shared, task) for task in tasks)
     try:
-        with one_blas_thread():
-            results = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")(calls)
-            if progress:
-                results = track(results, progress, len(tasks), console=Console(stderr=True))
-            return list(results)
+        with one_blas_thread(), progress_bar(progress, len(tasks)) as advance:
+            require = "sharedmem" if share_memory else None
+            pool = Parallel(n_jobs, prefer="threads", require=require, return_as="generator")
+            results = []
+            for result in pool(calls):
+                results.append(result)
+                advance(1)
+            return results
     finally:
         cancellation.requested = True

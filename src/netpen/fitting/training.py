@@ -1,0 +1,67 @@
+"""Everything that is learnt from one set of training rows before any penalty is chosen."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from netpen.errors import InputError
+from netpen.fitting.dataset import Dataset, as_columns
+from netpen.fitting.matrix import column_medians, fill_missing
+from netpen.network import Network
+from netpen.penalties.base import Setting
+from netpen.solvers.design import Design
+from netpen.solvers.null_fit import NullFit
+from netpen.solvers.ridge import ridge_solver
+from netpen.typing import Floats, Indices
+
+
+class Training:
+    """Imputation, scaling, the null fit, the cut network and ridge signs, from `rows` alone."""
+
+    def __init__(self, dataset: Dataset, rows: Indices | None = None) -> None:
+        self.dataset = dataset
+        self.rows = np.arange(len(dataset)) if rows is None else rows
+        self.family = dataset.family if rows is None else dataset.family.take(rows)
+        self.family.check_informative()
+        self.design = self._make_design()
+        self.factors = np.append(dataset.factors * self.design.varies, 0.0)
+        is_free = np.append((dataset.factors == 0) & self.design.varies, self.family.has_intercept)
+        penalized, free = np.flatnonzero(self.factors), np.flatnonzero(is_free)
+        self.null = NullFit(self.design, self.family, penalized, free)
+        self._ridge_signs: dict[float, Floats] = {}
+
+    def _make_design(self) -> Design:
+        dataset, weight = self.dataset, self.family.loss.weight
+        design = Design(dataset.columns, self.rows, weight, dataset.standardize)
+        if not np.isfinite(design.deviation).all() and len(dataset.incomplete_columns):
+            values, incomplete = dataset.columns.values, dataset.incomplete_columns
+            fills = np.zeros(dataset.names.size)
+            fills[incomplete] = column_medians(values, self.rows, incomplete)
+            columns = as_columns(fill_missing(values, fills))
+            design = Design(columns, self.rows, weight, dataset.standardize)
+        overflowing = np.flatnonzero(~np.isfinite(design.deviation))
+        if len(overflowing):
+            raise InputError(
+                f"Columns {dataset.names.describe(overflowing)} of X are too large to square. "
+                "Take logarithms, or rescale them."
+            )
+        return design
+
+    @cached_property
+    def network(self) -> Network | None:
+        """The network among the penalized columns that vary in these rows."""
+        network = self.dataset.network
+        return None if network is None else network.among(self.factors[:-1] > 0)
+
+    @property
+    def setting(self) -> Setting:
+        return Setting(self.dataset.names, self.factors, lambda: self.network, self.ridge_signs)
+
+    def ridge_signs(self, alpha: float) -> Floats:
+        if alpha not in self._ridge_signs:
+            ridge = ridge_solver(self.null, self.factors)
+            ridge.solve(alpha, self.dataset.tol)
+            self._ridge_signs[alpha] = np.where(ridge.coef < 0, -1.0, 1.0)
+        return self._ridge_signs[alpha]

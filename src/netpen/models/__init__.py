@@ -1,0 +1,22 @@
+"""The estimators, their cross-validation, and the model file."""
+
+from netpen.models.estimators import (
+    NetworkCox,
+    NetworkCoxCV,
+    NetworkLinear,
+    NetworkLinearCV,
+    NetworkLogistic,
+    NetworkLogisticCV,
+)
+from netpen.models.storage import load, save
+
+__all__ = [
+    "NetworkCox",
+    "NetworkCoxCV",
+    "NetworkLinear",
+    "NetworkLinearCV",
+    "NetworkLogistic",
+    "NetworkLogisticCV",
+    "load",
+    "save",
+]

@@ -1,0 +1,53 @@
+"""Constructor options as JSON. What JSON lacks is an object with a `type`."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from netpen.errors import InputError
+from netpen.penalties import EdgeNorm, ElasticNet, Laplacian, Lasso, Penalty
+
+_PENALTIES = {kind.__name__: kind for kind in (Lasso, ElasticNet, Laplacian, EdgeNorm)}
+# Stands for an object that a file cannot rebuild, such as a splitter.
+NOT_SAVED = object()
+
+
+def encode(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and math.isinf(value):
+        return {"type": "infinity"}
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, Penalty):
+        if _PENALTIES.get(type(value).__name__) is not type(value):
+            raise InputError(f"Only netpen's own penalties can be saved, not {value}.")
+        options = {name: encode(option) for name, option in value.get_params(deep=False).items()}
+        return {"type": type(value).__name__, "options": options}
+    is_named = isinstance(value, pd.Series) and not isinstance(value.index, pd.RangeIndex)
+    if isinstance(value, Mapping) or is_named:
+        return {"type": "mapping", "items": [[encode(k), encode(v)] for k, v in value.items()]}
+    if isinstance(value, set | frozenset):
+        value = sorted(value, key=str)
+    if isinstance(value, list | tuple | range | np.ndarray | pd.Series | pd.Index):
+        return [encode(item) for item in value]
+    return {"type": "object", "name": type(value).__name__}
+
+
+def decode(value: Any) -> Any:
+    if isinstance(value, list):
+        return [decode(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    match value["type"]:
+        case "infinity":
+            return math.inf
+        case "mapping":
+            return {key: decode(item) for key, item in value["items"]}
+        case "object":
+            return NOT_SAVED
+    options = {name: decode(option) for name, option in value["options"].items()}
+    return _PENALTIES[value["type"]](**options)

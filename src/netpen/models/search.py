@@ -1,0 +1,181 @@
+"""Scoring candidate penalties along their paths, on the same folds."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netpen.errors import ConvergenceError, InputError
+from netpen.fitting.fitter import Fit, Fitter
+from netpen.fitting.training import Training
+from netpen.models.folds import Split
+from netpen.models.scoring import FoldScorer, FoldScores, fold_losses, mean_and_error
+from netpen.parallel import progress_bar, run_tasks
+from netpen.penalties import Penalty
+from netpen.typing import Floats
+
+# On a default grid, this many folds go down the path together and stop once the score has
+# clearly turned: the weakest penalties cost the most time and almost never win.
+_PILOT_FOLDS = 10
+_FIRST_STAGE, _STAGE = 0.24, 0.1  # shares of the grid
+_PATIENCE = 0.2
+_SCORED_AT_ONCE = 4_000_000  # linear predictor entries
+
+
+class Candidate(NamedTuple):
+    penalty: Penalty
+    relax: tuple[float, ...] = ()  # strengths to try besides no refit
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A candidate's scores. Arrays are folds x alphas x refits; the first refit is none."""
+
+    candidate: Candidate
+    alphas: Floats
+    loss: Floats
+    likelihood: Floats
+    size: Floats
+    fold_weights: Floats
+    row_weight: float
+
+    def over_folds(self, values: Floats) -> tuple[Floats, Floats]:
+        return mean_and_error(values, self.fold_weights, self.row_weight)
+
+    @cached_property
+    def mean(self) -> Floats:
+        return self.over_folds(self.loss)[0]
+
+    @cached_property
+    def best(self) -> tuple[int, int]:
+        """Where the mean loss is least; of equals, the largest alpha and no refit."""
+        step, refit = np.unravel_index(np.argmin(self.mean), self.mean.shape)
+        return int(step), int(refit)
+
+    def has_turned(self, patience: int) -> bool:
+        """Whether the best alpha lies far back, and every kind of fit has worsened clearly."""
+        step, refit = self.best
+        if len(self.alphas) - 1 - step < patience:
+            return False
+        excess, error = self.over_folds(self.loss[:, -1] - self.loss[:, step, refit, None])
+        is_rising = self.mean[-1] >= self.mean[-1 - max(1, patience // 2)]
+        return bool((is_rising & (excess > np.nan_to_num(error))).all())
+
+
+class _FoldPath:
+    """One candidate on one fold, as far down the path as it has got."""
+
+    def __init__(self, scorer: FoldScorer, candidate: Candidate) -> None:
+        self.scorer, self.candidate = scorer, candidate
+        self.fitter = Fitter(scorer.training, candidate.penalty)
+        self.parts: list[FoldScores] = []
+
+    def advance(self, alphas: Floats) -> None:
+        fits: list[Fit] = []
+        for left, alpha in zip(range(len(alphas), 0, -1), alphas, strict=True):
+            fit = self.fitter.fit(float(alpha))
+            fits += [fit, *self.fitter.relaxed(fit, self.candidate.relax)]
+            if left == 1 or len(fits) * len(self.scorer.rows) > _SCORED_AT_ONCE:
+                self.parts.append(self.scorer.score(fits))
+                fits = []
+        self.fitter.release()
+
+
+@dataclass
+class Search:
+    whole: Training
+    splits: list[Split]
+    candidates: list[Candidate]
+    criterion: str
+    n_jobs: int | None
+    progress: bool
+
+    def run(self, grids: list[Floats], *, may_stop: bool) -> list[Curve]:
+        """Score each candidate on its grid of falling alphas."""
+        pilot_count = min(len(self.splits), _PILOT_FOLDS) if may_stop else 0
+        total = len(self.splits) * sum(map(len, grids))
+        with progress_bar("Cross-validating" if self.progress else None, total) as self._advance:
+            scores: list[list[FoldScores]] = []
+            if pilot_count:
+                grids, scores = self._run_pilots(self.splits[:pilot_count], grids)
+            scores += self._in_threads(self._run_fold, self.splits[pilot_count:], grids)
+        return [
+            self._curve(candidate, grid, [fold[number] for fold in scores])
+            for number, (candidate, grid) in enumerate(zip(self.candidates, grids, strict=True))
+        ]
+
+    def _in_threads(self, function: Any, tasks: list[Any], *shared: Any) -> list[Any]:
+        return run_tasks(function, tasks, shared=shared, n_jobs=self.n_jobs, share_memory=True)
+
+    def _start_fold(self, split: Split) -> list[_FoldPath]:
+        try:
+            training = Training(self.whole.dataset, split.train)
+        except InputError as error:
+            raise InputError(f"In a training fold: {error} Use fewer or balanced folds.") from None
+        scorer = FoldScorer(training, split, self.criterion)
+        return [_FoldPath(scorer, candidate) for candidate in self.candidates]
+
+    def _run_fold(self, grids: list[Floats], split: Split) -> list[FoldScores]:
+        paths = self._start_fold(split)
+        for path, grid in zip(paths, grids, strict=True):
+            path.advance(grid)
+            self._advance(len(grid))
+        return [FoldScores.joined(path.parts) for path in paths]
+
+    def _run_stage(self, task: tuple[_FoldPath, Floats]) -> ConvergenceError | None:
+        path, alphas = task
+        try:
+            path.advance(alphas)
+        except ConvergenceError as error:
+            return error
+        self._advance(len(alphas))
+        return None
+
+    def _run_pilots(
+        self, splits: list[Split], grids: list[Floats]
+    ) -> tuple[list[Floats], list[list[FoldScores]]]:
+        """The grids, cut where each candidate stopped, and the folds' scores on them."""
+        folds: list[list[_FoldPath]] = self._in_threads(self._start_fold, splits)
+        length, kept = len(grids[0]), [grid[:0] for grid in grids]
+        scores: list[list[FoldScores]] = [[] for _ in grids]
+        running, done = list(range(len(grids))), 0
+        while running and done < length:
+            end = done + max(1, round(length * (_STAGE if done else _FIRST_STAGE)))
+            tasks = [(fold[k], grids[k][done:end]) for k in running for fold in folds]
+            errors = np.reshape(self._in_threads(self._run_stage, tasks), (len(running), -1))
+            for k, failures in zip(list(running), errors, strict=True):
+                failure = next(filter(None, failures), None)
+                if failure and not done:
+                    raise failure
+                if failure:
+                    warnings.warn(f"Weaker penalties were not tried. {failure}", stacklevel=2)
+                else:
+                    kept[k] = grids[k][:end]
+                    scores[k] = [FoldScores.joined(fold[k].parts) for fold in folds]
+                curve = self._curve(self.candidates[k], kept[k], scores[k])
+                if (
+                    failure
+                    or curve.has_turned(max(2, round(length * _PATIENCE)))
+                    or all(fold[k].fitter.is_saturated for fold in folds)
+                ):
+                    running.remove(k)
+                    self._advance((length - len(kept[k])) * len(self.splits))
+            done = end
+        return kept, [list(fold) for fold in zip(*scores, strict=True)]
+
+    def _curve(self, candidate: Candidate, alphas: Floats, scores: list[FoldScores]) -> Curve:
+        family, splits = self.whole.dataset.family, self.splits[: len(scores)]
+        shape = (len(scores), len(alphas), 1 + len(candidate.relax))
+        return Curve(
+            candidate,
+            alphas,
+            fold_losses(family, splits, scores, self.criterion).reshape(shape),
+            np.reshape([fold.likelihood for fold in scores], shape),
+            np.reshape([fold.size for fold in scores], shape),
+            np.array([family.weight[split.test].sum() for split in splits]),
+            family.total_weight,
+        )

@@ -1,0 +1,130 @@
+"""What every penalty offers."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from netpen.errors import InputError
+from netpen.network import Network
+from netpen.network.columns import ColumnNames
+from netpen.solvers.problem import (
+    NO_NORMS,
+    Norms,
+    PenaltyArrays,
+    Quadratic,
+    entry_weights,
+    term_values,
+)
+from netpen.typing import Floats
+
+_DEFAULT_CONCAVITY = {"mcp": 3.0, "scad": 3.7}
+
+
+def check_number(
+    value: Any, name: str, low: float, high: float = math.inf, *, above: bool = False
+) -> float:
+    """A finite number from `low` (or `above` it) to `high`."""
+    is_number = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    if not (is_number and (value > low if above else value >= low) and value <= high):
+        limits = f"{'above' if above else 'at least'} {low:g}"
+        limits += f" and at most {high:g}" if high < math.inf else ""
+        raise InputError(f"{name} must be a number {limits}, not {value!r}.")
+    return float(value)
+
+
+def check_choice(value: Any, name: str, choices: Any) -> None:
+    if not (value is None or isinstance(value, str)) or value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a penalty may know of the training rows. Arrays have a last entry for the intercept."""
+
+    names: ColumnNames
+    factors: Floats  # 0 for a column that is unpenalized or constant
+    cut_network: Callable[[], Network | None]  # node j is column j; only penalized nodes have edges
+    ridge_signs: Callable[[float], Floats]
+
+    def require_network(self, penalty: Penalty) -> Network:
+        network = self.cut_network()
+        if network is None:
+            raise InputError(
+                f"{type(penalty).__name__} needs network=. Without one, use ElasticNet or Lasso."
+            )
+        return network
+
+
+@dataclass(frozen=True)
+class Terms:
+    """A penalty term by term. Each row of l1_parts holds one L1 term a column."""
+
+    l1_parts: Floats
+    quadratic: Quadratic
+    norms: Norms = NO_NORMS
+
+    @cached_property
+    def arrays(self) -> PenaltyArrays:
+        l1 = self.l1_parts.sum(axis=0)
+        if math.isinf(self.norms.dual_order):
+            l1 += np.bincount(self.norms.genes, entry_weights(self.norms), len(l1))
+            return PenaltyArrays(l1, self.quadratic, NO_NORMS)
+        return PenaltyArrays(l1, self.quadratic, self.norms)
+
+    def weighted(self, weigh: Callable[[Floats], Floats], coef: Floats) -> Terms:
+        """Each L1 and norm term times `weigh` of its value at coef."""
+        norms = self.norms
+        weights = norms.weights * weigh(norms.weights * term_values(norms, coef))
+        l1_parts = self.l1_parts * weigh(self.l1_parts * np.abs(coef))
+        return Terms(l1_parts, self.quadratic, norms._replace(weights=weights))
+
+
+class Penalty(BaseEstimator, ABC):
+    """alpha * (l1_ratio * S(b) + (1 - l1_ratio) / 2 * b'Qb). Subclasses say what S and Q are."""
+
+    l1_ratio: float
+    concave: str | None
+    concavity: float | None
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and all(
+            np.array_equal(value, getattr(other, name)) for name, value in vars(self).items()
+        )
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
+    def check(self) -> None:
+        """Refuse options that are out of range."""
+        check_number(self.l1_ratio, "l1_ratio", 0, 1)
+        check_choice(self.concave, "concave", (None, *_DEFAULT_CONCAVITY))
+        if self.concave and self.concavity is not None:
+            check_number(self.concavity, "concavity", 1 if self.concave == "mcp" else 2, above=True)
+
+    @abstractmethod
+    def resolve(self, setting: Setting) -> Terms:
+        """The convex penalty on these training rows."""
+
+    @property
+    def is_convex(self) -> bool:
+        return self.concave is None or self.l1_ratio == 0
+
+    def majorize(self, terms: Terms, coef: Floats, loss_gradient: Floats, alpha: float) -> Terms:
+        """The convex penalty that touches this one at coef and lies nowhere below it."""
+        strength = alpha * self.l1_ratio
+        if self.concave is None or strength == 0:
+            return terms
+        concavity = self.concavity or _DEFAULT_CONCAVITY[self.concave]
+        run = concavity if self.concave == "mcp" else concavity - 1
+        return terms.weighted(
+            lambda value: np.clip((concavity - value / strength) / run, 0, 1), coef
+        )

@@ -1,0 +1,111 @@
+"""Pan's norm on each edge."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from netpen.errors import InputError, list_some
+from netpen.network import Network
+from netpen.network.graph import members_of
+from netpen.penalties.base import Penalty, Setting, Terms, check_choice, check_number
+from netpen.solvers.problem import NO_NORMS, Norms, as_index, diagonal_quadratic
+from netpen.typing import Floats, Indices
+
+
+class EdgeNorm(Penalty):
+    """alpha * (l1_ratio * S(b) + (1 - l1_ratio) / 2 * sum b_j^2), which selects linked genes together:
+
+        S(b) = 2^(1 - 1/gamma) * sum over edges ij of w_ij ||(b_i / a_i, b_j / a_j)||_gamma
+               + sum over genes with no edge of |b_j| + sum over genes of extra_l1[j] |b_j|
+
+    Parameters
+    ----------
+    gamma : from 1 to `math.inf`. A larger one pulls neighbours' sizes closer together.
+    weights : the a_j. Neighbours get similar |b| / d under "degree", |b| / sqrt(d) under
+        "sqrt_degree" and |b| under "equal"; an array gives one a column.
+    extra_l1 : a number (Pan's L1-A) or one a column (L1-T).
+    gene_sets : a mapping or list of sets; each adds size^(1 - 1/gamma) ||b_set||_gamma.
+    concave, concavity : as for `ElasticNet`.
+    """
+
+    def __init__(
+        self,
+        gamma: float = 2,
+        weights: Any = "degree",
+        l1_ratio: float = 1.0,
+        extra_l1: Any = 0.0,
+        *,
+        gene_sets: Any = None,
+        concave: str | None = None,
+        concavity: float | None = None,
+    ) -> None:
+        self.gamma = gamma
+        self.weights = weights
+        self.l1_ratio = l1_ratio
+        self.extra_l1 = extra_l1
+        self.gene_sets = gene_sets
+        self.concave = concave
+        self.concavity = concavity
+
+    def check(self) -> None:
+        super().check()
+        if not (np.isscalar(self.gamma) and self.gamma == math.inf):
+            check_number(self.gamma, "gamma, unless it is math.inf,", 1)
+        if isinstance(self.weights, str):
+            check_choice(self.weights, "weights", ("degree", "sqrt_degree", "equal"))
+
+    def resolve(self, setting: Setting) -> Terms:
+        factors = setting.factors
+        network = setting.require_network(self) if self.gene_sets is None else setting.cut_network()
+        if network is None:
+            network = Network.from_edges([]).align(setting.names.size)
+        extra_l1 = setting.names.spread(self.extra_l1, "extra_l1", default=0.0)
+        if (extra_l1 < 0).any():
+            raise InputError("extra_l1 must not be negative.")
+
+        ends, sets = network.edges.ravel(), self._member_columns(setting)
+        genes = np.concatenate([ends, *sets])
+        sizes = np.append(np.full(network.n_edges, 2.0), [len(members) for members in sets])
+        edge_scales = factors[:-1] / self._gene_weights(setting, network.degrees)
+        exponent = 1 - 1 / self.gamma
+        norms = Norms(
+            as_index(np.append(0, np.cumsum(sizes))),
+            as_index(genes),
+            np.append(edge_scales[ends], factors[genes[len(ends) :]]),
+            np.append(network.weights, np.ones(len(sets))),
+            sizes**exponent,
+            1 / exponent if exponent else math.inf,
+        )
+        is_alone = np.ones(len(factors))
+        is_alone[genes] = 0.0
+        l1_parts = np.stack([is_alone, np.append(extra_l1, 0.0)]) * factors
+        return Terms(l1_parts, diagonal_quadratic(factors), norms if len(genes) else NO_NORMS)
+
+    def _gene_weights(self, setting: Setting, degrees: Floats) -> Floats:
+        if isinstance(self.weights, str):
+            power = {"degree": 1, "sqrt_degree": (1 + 1 / self.gamma) / 2, "equal": 1 / self.gamma}
+            return np.where(degrees > 0, degrees, 1.0) ** power[self.weights]
+        weights = setting.names.spread(self.weights, "weights")
+        faulty = np.flatnonzero((weights <= 0) & (degrees > 0))
+        if len(faulty):
+            raise InputError(f"weights must be positive: see {setting.names.describe(faulty)}.")
+        return np.where(degrees > 0, weights, 1.0)
+
+    def _member_columns(self, setting: Setting) -> list[Indices]:
+        """Each set's penalized columns."""
+        sets = [] if self.gene_sets is None else members_of(self.gene_sets)
+        listed = [gene for members in sets for gene in members]
+        if not listed:
+            return []
+        found = setting.names.find(listed)
+        if (found < 0).all():
+            raise InputError(
+                f"No gene of the gene sets ({list_some(listed[:4])}) is a column of X "
+                f"({setting.names.describe(np.arange(setting.names.size)[:4])}). "
+                "Map both to the same kind of id."
+            )
+        # A gene that is not found gets the intercept's factor, which is 0.
+        parts = np.split(found, np.cumsum([len(members) for members in sets])[:-1])
+        columns = (np.unique(part[setting.factors[part] > 0]) for part in parts)
+        return [members for members in columns if len(members)]

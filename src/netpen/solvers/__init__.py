@@ -1,0 +1,1 @@
+"""One convex problem, given as arrays, solved to a certified tolerance."""

@@ -1,0 +1,137 @@
+"""Norm terms by the method of multipliers.
+
+Coordinate descent cannot leave a point where both ends of an edge are 0. So each term
+r ||z||, with z = scales * b[genes], is replaced by its smooth envelope
+
+    max over the dual ball of  u.z - ||u - anchor||^2 / (2 stiffness),
+
+and Newton's method minimizes that. The maximizer u then becomes the next anchor. The fixed point
+is the exact solution, whatever the stiffness; a stiffer term only gets there in fewer updates.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from netpen.compiled import subroutine
+from netpen.solvers.dual_ball import project
+from netpen.solvers.hessian import Coupling
+from netpen.solvers.problem import Norms
+from netpen.typing import Floats, Mask
+
+_MAX_STIFFENING = 1e8
+
+
+class Multipliers(NamedTuple):
+    anchor: Floats  # an entry
+    dual: Floats  # an entry: the maximizer u
+    stiffness: Floats  # a term
+    softest: Floats  # a term: the stiffness at which it weighs as much as the loss
+    interior: Mask  # a term: u lies inside its ball, so the term's genes belong at 0
+
+
+@subroutine
+def start_multipliers(
+    norms: Norms, dual: Floats, curvature: Floats, strength: float, start: float
+) -> Multipliers:
+    """Anchor at `dual`, with a stiffness at which a gene's terms match its `curvature` (w)."""
+    terms = len(norms.weights)
+    load, anchor = np.zeros(len(curvature)), np.empty(len(dual))
+    for term in range(terms):
+        for k in range(norms.starts[term], norms.starts[term + 1]):
+            load[norms.genes[k]] += strength * norms.weights[term] * norms.scales[k] ** 2
+            anchor[k] = dual[k]
+    stiffness, softest = np.empty(terms), np.empty(terms)
+    for term in range(terms):
+        softest[term] = math.inf
+        for k in range(norms.starts[term], norms.starts[term + 1]):
+            gene = norms.genes[k]
+            if curvature[gene] < softest[term] * load[gene]:
+                softest[term] = curvature[gene] / load[gene]
+        stiffness[term] = start * softest[term]
+    return Multipliers(anchor, dual, stiffness, softest, np.empty(terms, np.bool_))
+
+
+@subroutine
+def add_envelopes(
+    norms: Norms,
+    multipliers: Multipliers,
+    strength: float,
+    coef: Floats,
+    gradient: Floats,
+    coupling: Coupling,
+) -> float:
+    """The envelopes' value at coef (w). Adds their gradient and Hessian, and sets the duals."""
+    anchor, dual, order = multipliers.anchor, multipliers.dual, norms.dual_order
+    point, nearest = np.empty(len(coef)), np.empty(len(coef))
+    value = 0.0
+    for term in range(len(norms.weights)):
+        first = np.int64(norms.starts[term])
+        size = np.int64(norms.starts[term + 1]) - first
+        stiffness, weight = multipliers.stiffness[term], strength * norms.weights[term]
+        for i in range(size):
+            k = first + i
+            dual[k] = anchor[k] + stiffness * norms.scales[k] * coef[norms.genes[k]]
+            point[i] = abs(dual[k])
+        outside = project(point, nearest, size, norms.radii[term], order)
+        multipliers.interior[term] = not outside
+        # The projection's Jacobian is D - D n n' D / (n' D n), for the normal n and a diagonal D.
+        normal_length, shrink = 0.0, (nearest[0] + nearest[1]) / (point[0] + point[1] + 1e-300)
+        for i in range(size):
+            k = first + i
+            gene, scale, normal = norms.genes[k], norms.scales[k], point[i] - nearest[i]
+            if not outside:
+                slope = 1.0
+            elif nearest[i] > 0.0:
+                slope = nearest[i] / (nearest[i] + (order - 1.0) * abs(normal))
+            else:
+                slope = shrink if order == 2.0 else 1.0 if order > 2.0 else 0.0
+            dual[k] = math.copysign(nearest[i], dual[k])
+            moved = dual[k] - anchor[k]
+            value += weight * (dual[k] * scale * coef[gene] - 0.5 * moved * moved / stiffness)
+            gradient[gene] += weight * scale * dual[k]
+            coupling.diagonal[gene] += weight * stiffness * slope * scale * scale
+            coupling.term_vectors[k] = math.copysign(slope * normal * scale, dual[k])
+            normal_length += slope * normal * normal
+        factor = math.sqrt(weight * stiffness / normal_length) if normal_length > 1e-200 else 0.0
+        for k in range(first, first + size):
+            coupling.term_vectors[k] *= factor
+    return value
+
+
+@subroutine
+def dual_gaps(
+    norms: Norms, multipliers: Multipliers, curvature: Floats, strength: float, gaps: Floats
+) -> float:
+    """How far each term is from its fixed point, on the scale of kkt. Returns the largest gap.
+
+    It bounds the certificate's edge residual. Where genes belong at 0, it also bounds the change
+    in the gradient from putting them there.
+    """
+    largest = 0.0
+    for term in range(len(gaps)):
+        squares, reach, gentlest = 0.0, 0.0, math.inf
+        for k in range(norms.starts[term], norms.starts[term + 1]):
+            moved = multipliers.dual[k] - multipliers.anchor[k]
+            response = curvature[norms.genes[k]] / norms.scales[k]
+            squares += moved * moved
+            reach = abs(moved) * response if abs(moved) * response > reach else reach
+            gentlest = response if response < gentlest else gentlest
+        gap = gentlest * math.sqrt(squares)
+        if multipliers.interior[term] and reach > gap:
+            gap = reach
+        gaps[term] = gap / (strength * multipliers.stiffness[term])
+        largest = gaps[term] if gaps[term] > largest else largest
+    return largest
+
+
+@subroutine
+def move_anchors(multipliers: Multipliers, gaps: Floats, wide: float, growth: float) -> None:
+    """Anchor at the current duals, and stiffen the terms whose gap is `wide`."""
+    for k in range(len(multipliers.dual)):
+        multipliers.anchor[k] = multipliers.dual[k]
+    for term in range(len(gaps)):
+        ceiling = _MAX_STIFFENING * multipliers.softest[term]
+        if gaps[term] > wide and multipliers.stiffness[term] < ceiling:
+            multipliers.stiffness[term] *= growth

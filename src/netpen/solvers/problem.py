@@ -1,0 +1,107 @@
+"""A penalty as the solvers see it, on p columns:
+
+l1_strength * (sum_j l1[j] |b_j| + sum_t weights[t] radii[t] ||scales * b[genes] of t||_gamma)
+    + l2_strength / 2 * b'Qb
+
+Index arrays are unsigned, which spares the kernels a test for negative indices.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from netpen.typing import Array, Floats
+
+
+class Quadratic(NamedTuple):
+    """Q = diag(diagonal) - diag(scale) A diag(scale), for a symmetric CSR matrix A."""
+
+    diagonal: Floats
+    scale: Floats
+    starts: Array
+    columns: Array
+    weights: Floats
+
+
+class Norms(NamedTuple):
+    """Norm terms: an edge has two entries, a gene set one a member.
+
+    A term's dual vector lies in the ball of its radius in the norm of order
+    `dual_order` = gamma / (gamma - 1).
+    """
+
+    starts: Array  # a term + 1
+    genes: Array  # an entry
+    scales: Floats  # an entry
+    weights: Floats  # a term
+    radii: Floats  # a term
+    dual_order: float
+
+
+class Incidence(NamedTuple):
+    """The entries of `Norms`, gene by gene."""
+
+    starts: Array  # a gene + 1
+    entries: Array
+    terms: Array  # the term of each of those entries
+
+
+class PenaltyArrays(NamedTuple):
+    l1: Floats
+    quadratic: Quadratic
+    norms: Norms
+
+
+def as_index(values: Array) -> Array:
+    return np.array(values, dtype=np.uint32)
+
+
+def diagonal_quadratic(diagonal: Floats) -> Quadratic:
+    size = len(diagonal)
+    no_links = np.zeros(size + 1, dtype=np.uint32)
+    return Quadratic(diagonal, np.zeros(size), no_links, no_links[:0], np.zeros(0))
+
+
+NO_NORMS = Norms(np.zeros(1, np.uint32), np.zeros(0, np.uint32), *np.zeros((3, 0)), 2.0)  # type: ignore[call-arg,arg-type]
+
+
+def incidence_of(norms: Norms, gene_count: int) -> Incidence:
+    if not len(norms.genes):
+        return Incidence(np.zeros(gene_count + 1, np.uint32), norms.genes, norms.genes)
+    entries = np.arange(len(norms.genes), dtype=np.uint32)
+    shape = (len(norms.weights), gene_count)
+    by_gene = sparse.csr_array((entries, norms.genes, norms.starts), shape=shape).tocsc()
+    return Incidence(as_index(by_gene.indptr), by_gene.data, as_index(by_gene.indices))
+
+
+def term_values(norms: Norms, coef: Floats) -> Floats:
+    """radius * ||scales * coef[genes]||_gamma for each term: its penalty before its weight."""
+    if not len(norms.genes):
+        return np.zeros(0)
+    sizes, firsts = np.abs(coef[norms.genes]) * norms.scales, norms.starts[:-1]
+    values = np.maximum.reduceat(sizes, firsts)
+    if norms.dual_order > 1:
+        gamma = 1 / (1 - 1 / norms.dual_order)
+        nonzero = np.flatnonzero(sizes)
+        terms = np.searchsorted(norms.starts, nonzero, side="right") - 1
+        powers = (sizes[nonzero] / values[terms]) ** gamma
+        values *= np.bincount(terms, powers, len(values)) ** (1 / gamma)
+    return norms.radii * values
+
+
+def ridge_penalty(factors: Floats) -> PenaltyArrays:
+    return PenaltyArrays(np.zeros(len(factors)), diagonal_quadratic(factors), NO_NORMS)
+
+
+def entry_weights(norms: Norms) -> Floats:
+    """Each entry's L1 weight on its gene when the term's other genes are 0."""
+    return np.repeat(norms.weights * norms.radii, np.diff(norms.starts)) * norms.scales
+
+
+def sparsity_penalty(penalty: PenaltyArrays, coef: Floats) -> float:
+    """S(b): the L1 and norm terms."""
+    norms = penalty.norms
+    return float(penalty.l1 @ np.abs(coef) + norms.weights @ term_values(norms, coef))
