@@ -70,7 +70,7 @@ class PathSolver:
                 break
             gain = -null.gradient[null.penalized] @ selected
             bound = gain / sparsity_penalty(self.penalty, solver.coef) / self.l1_ratio
-            alpha = max(bound, alpha * (1 + 0.1 * tol))
+            alpha = max(bound, alpha * (1 + 0.5 * tol))
             solver.coef[:] = null.coef
         self._history = [_Visited(alpha, null.coef, null.gradient)]
         return alpha

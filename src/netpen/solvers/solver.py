@@ -82,7 +82,7 @@ class Solver:
             kkt = self.certify(strengths, tol)
             if kkt <= tol and self.has_norms:
                 return kkt
-            if self._admit(0.1 * tol if self.has_norms else 0.0):
+            if self._admit(0.0):
                 continue
             if kkt <= tol:
                 return kkt
@@ -96,7 +96,7 @@ class Solver:
                     "double precision: raise alpha or tol."
                 )
             if self.has_norms:
-                self._admit_neighbors(0.5 * tol)
+                self._admit_neighbors(futile_rounds > 1)
                 inner_tol *= 0.3
 
     def improve(self, strengths: Strengths, tolerance: float) -> None:
@@ -226,10 +226,10 @@ class Solver:
         self.admit(short)
         return True
 
-    def _admit_neighbors(self, threshold: float) -> None:
+    def _admit_neighbors(self, of_all_members: bool) -> None:
         """Sweeps can be slow to prove a tight cluster covered; inside the set Newton does it."""
         norms = self.penalty.norms
-        is_short = (self._shortage > threshold) & (self.coef == 0)
+        is_short = self.working_set.position >= 0 if of_all_members else self._shortage > 0
         touched = np.logical_or.reduceat(is_short[norms.genes], norms.starts[:-1]) & ~self._is_live
         has_share = np.repeat(touched, np.diff(norms.starts)) & (self.dual != 0)
         self.admit(np.unique(norms.genes[has_share]).astype(np.int64))
