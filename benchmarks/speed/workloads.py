@@ -1,9 +1,11 @@
 """The problems that are timed: Sun's Model 4 at several shapes, and real cohorts."""
 
+import functools
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 import netpen
 from netpen.datasets import make_sun
@@ -51,6 +53,37 @@ def workload(name, family="cox", seed=0, shape=None):
     elif shape.distinct_times:
         y = coarsen(y, shape.distinct_times)
     return Workload(name, family, standardize(X), y, network)
+
+
+def cohort_workload(folder, cohort, network, family="cox"):
+    """A survival cohort. The linear outcome is its log time, and the logistic one its status."""
+    expression, clinical = read_cohort(folder / "cohorts" / cohort)
+    time, event = clinical["time"].to_numpy(float), clinical["event"].to_numpy(float)
+    y = {"cox": netpen.survival(time, event), "linear": np.log1p(time), "logistic": event}[family]
+    aligned = netpen.read_network(network_file(folder, network)).align(expression.columns)
+    graph = netpen.Network.from_indices(
+        np.arange(aligned.n_nodes), *aligned.edges.T, aligned.weights
+    )
+    X = standardize(np.array(expression, dtype=np.float64, order="F"))
+    return Workload(f"{cohort}:{network}", family, X, y, graph)
+
+
+def network_file(folder, name):
+    """The edge list whose name starts with `name`, such as "kegg", "string" or "biogrid"."""
+    for file in sorted((folder / "networks").glob(f"{name}*.tsv*")):
+        return file
+    raise FileNotFoundError(f"No {name}*.tsv in {folder / 'networks'}")
+
+
+@functools.cache
+def read_cohort(folder):
+    clinical = pd.read_table(folder / "clinical.tsv", index_col="sample")
+    clinical = clinical.dropna(subset=["time", "event"])
+    expression = pd.read_table(folder / "expression.tsv.gz", index_col=0)
+    if clinical.index[0] in expression.columns:
+        expression = expression.T
+    expression = expression.loc[clinical.index, ~expression.columns.duplicated()]
+    return expression.loc[:, expression.notna().all() & (expression.std() > 0)], clinical
 
 
 def standardize(X):
