@@ -1,5 +1,6 @@
 """The steps between files and X: gene ids, transforms, covariate coding, outcomes, rescaling."""
 
+from netpen.preprocessing.outcomes import read_status
 from netpen.preprocessing.preparation import (
     BinaryOutcome,
     CategoricalCovariate,
@@ -18,4 +19,5 @@ __all__ = [
     "Preparation",
     "SurvivalOutcome",
     "Transform",
+    "read_status",
 ]

@@ -1,0 +1,28 @@
+"""netpen check"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from netpen.cli.fit import Tuning
+from netpen.cli.options import Study
+from netpen.cli.terminal import describe_account, describe_counts, show
+
+
+def check(
+    study: Study,
+    tuning: Tuning,
+    out: Annotated[Path | None, typer.Option(hidden=True)] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", hidden=True)] = False,
+) -> None:
+    """Show what fit would read, match, merge and drop.
+
+    It takes every option of fit, fits nothing and writes nothing.
+    """
+    cohort = study.read()
+    show(describe_account(cohort.account, brief=False))
+    family = cohort.family.replace("cox", "Cox")
+    show(f"\nFor a {family} model: {describe_counts(cohort.counts)}.")
+    if fault := tuning.lack_of_network(study):
+        show(fault)

@@ -1,0 +1,54 @@
+"""netpen demo"""
+
+from contextlib import chdir
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+from netpen.cli.fit import RESULT_FILES, Tuning, describe_model, fit_into
+from netpen.cli.options import (
+    ExpressionFlags,
+    NetworkFlags,
+    OutcomeFlags,
+    Overwrite,
+    Seed,
+    Study,
+    option,
+)
+from netpen.cli.terminal import show, tell
+
+_STUDY = Study(
+    expression="expression.tsv",
+    clinical=["clinical.tsv"],
+    network="network.tsv",
+    outcome_flags=OutcomeFlags(time="time", event="event"),
+    expression_flags=ExpressionFlags(),
+    network_flags=NetworkFlags(),
+)
+
+
+def demo(
+    out: Annotated[Path | None, option("Keep the input files and the results here.", "DIR")] = None,
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+) -> None:
+    """Fit a simulated study, and see how many true genes are found."""
+    from netpen.datasets import make_sun
+    from netpen.io.output import staged
+    from netpen.io.results import SIMULATION_FILES, write_simulation
+
+    names = (*SIMULATION_FILES, *RESULT_FILES)
+    with staged(out, names, overwrite=overwrite) if out else TemporaryDirectory() as draft:
+        data = make_sun(model=4, random_state=seed)
+        tell(f"Simulated Sun's Model 4, in which {len(data.true_genes)} genes affect survival.")
+        folder = Path(draft).absolute()
+        write_simulation(data, folder)
+        with chdir(folder):  # so that summary.json names the inputs as they will lie beside it
+            model = fit_into(folder, _STUDY, Tuning(seed=seed))
+    found = len(set(model.selected_) & set(data.true_genes))
+    show(describe_model(model))
+    show(
+        f"Found {found} of the {len(data.true_genes)} true genes, and selected "
+        f"{len(model.selected_) - found} of the {data.X.shape[1] - len(data.true_genes):,} others."
+    )
+    show(f"The inputs and results are in {out}" if out else "Add --out DIR to keep the files.")

@@ -1,0 +1,239 @@
+"""The groups of options that name and describe the input files."""
+
+import csv
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+if TYPE_CHECKING:
+    from netpen.io import Cohort, Columns, ExpressionOptions, TransferOptions
+
+
+def option(text: str, metavar: str | None = None, *names: str) -> Any:
+    return typer.Option(
+        *names, help=text, metavar=metavar, show_default=False, case_sensitive=False
+    )
+
+
+def split_commas(entries: list[str] | None) -> list[str]:
+    """An option's values, whether it was repeated or they were joined by commas."""
+    rows = csv.reader(entries or (), skipinitialspace=True)
+    return [cell.strip() for row in rows for cell in row if cell.strip()]
+
+
+Expression = Annotated[
+    str,
+    option(
+        "Expression: a table (TSV, CSV, xlsx, Parquet), GCT, GEO series matrix or h5ad.", "FILE"
+    ),
+]
+Clinical = Annotated[
+    list[str] | None, option("A clinical table. Repeat it for patient and sample tables.", "FILE")
+]
+TimeUnit = Annotated[
+    Literal["days", "weeks", "months", "years"] | None, option("The unit of the times.")
+]
+MissingCovariates = Annotated[
+    Literal["drop", "impute"] | None, option("What to do with a sample that lacks a covariate.")
+]
+IdColumn = Annotated[str | None, option("The clinical column of ids, if two match.", "COL")]
+AllSamples = Annotated[
+    bool, option("Keep normal tissue, and every sample of a patient.", None, "--all-samples")
+]
+OutFolder = Annotated[Path, option("The folder for the results.", "DIR")]
+Overwrite = Annotated[bool, option("Replace earlier results.", None, "--overwrite")]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The random seed.")]
+
+
+@dataclass(kw_only=True)
+class OutcomeFlags:
+    """See `netpen.io.Columns`."""
+
+    time: Annotated[str | None, option("The column of follow-up times.", "COL")] = None
+    event: Annotated[str | None, option("The column that says if the event was seen.", "COL")] = (
+        None
+    )
+    event_values: Annotated[list[str] | None, option("The values that mean an event.", "A,B")] = (
+        None
+    )
+    start: Annotated[
+        str | None, option("The column of entry times, for (start, time] rows.", "COL")
+    ] = None
+    strata: Annotated[str | None, option("Each value gets its own baseline hazard.", "COL")] = None
+    time_unit: TimeUnit = None
+    horizon: Annotated[
+        float | None, option("Censor follow-up at this time, and predict for it.", "T")
+    ] = None
+    outcome: Annotated[str | None, option("The outcome of a linear or logistic model.", "COL")] = (
+        None
+    )
+    positive: Annotated[str | None, option("The class whose probability is modelled.", "VALUE")] = (
+        None
+    )
+    subject: Annotated[str | None, option("Rows of one subject stay in one fold.", "COL")] = None
+    weights: Annotated[str | None, option("The column of sample weights.", "COL")] = None
+    offset: Annotated[str | None, option("A column to add to the linear predictor.", "COL")] = None
+    missing_covariates: MissingCovariates = None
+    id_column: IdColumn = None
+    all_samples: AllSamples = False
+
+    def to_columns(self, **more: Any) -> "Columns":
+        from netpen.io import Columns
+
+        more["event_values"] = split_commas(self.event_values)
+        return Columns(**asdict(self) | more)
+
+
+@dataclass(kw_only=True)
+class ExpressionFlags:
+    """See `netpen.io.ExpressionOptions`."""
+
+    transform: Annotated[
+        Literal["none", "log2", "log2cpm"] | None,
+        option("log2(x + 1), of the values or of counts per million."),
+    ] = None
+    floor: Annotated[
+        float, option("Raise lower values to this before the log. [default: 0]", "X")
+    ] = 0.0
+    id_map: Annotated[
+        list[str] | None,
+        option("Probe, Ensembl or Entrez ids and their genes. May be repeated.", "FILE"),
+    ] = None
+    genes_in: Annotated[
+        Literal["rows", "columns"] | None, option("Where the genes are, if the ids do not tell.")
+    ] = None
+    gene_column: Annotated[str | None, option("The column that names the genes.", "COL")] = None
+    layer: Annotated[str | None, option("The layer of an h5ad file, or raw.", "NAME")] = None
+
+    def to_options(self) -> "ExpressionOptions":
+        from netpen.io import ExpressionOptions
+
+        return ExpressionOptions(**asdict(replace(self, id_map=self.id_map or [])))
+
+
+@dataclass(kw_only=True)
+class NetworkFlags:
+    """See `netpen.io.NetworkOptions`."""
+
+    min_score: Annotated[
+        float | None, option("The least STRING score (700 by default), or edge weight.", "X")
+    ] = None
+    species: Annotated[
+        int | None, option("The taxon id for STRING or BioGRID; human is 9606.", "ID")
+    ] = None
+    evidence: Annotated[
+        Literal["physical", "genetic", "all"],
+        option("The BioGRID interactions to keep. [default: physical]"),
+    ] = "physical"
+    string_info: Annotated[
+        str | None, option("STRING's protein.info, if not beside the links.", "FILE")
+    ] = None
+    edge_weight: Annotated[str | None, option("An edge list's weight column, or none.", "COL")] = (
+        None
+    )
+    edge_sign: Annotated[str | None, option("An edge list's sign column, or none.", "COL")] = None
+    node_name: Annotated[
+        str | None, option("The GraphML attribute that names the genes.", "NAME")
+    ] = None
+
+
+@dataclass(kw_only=True)
+class TransferFlags:
+    """See `netpen.io.TransferOptions`."""
+
+    rescale: Annotated[
+        bool,
+        option(
+            "Standardize genes within this cohort: ranks and groups, no probabilities.",
+            None,
+            "--rescale",
+        ),
+    ] = False
+    reference: Annotated[str | None, option("Rescale by this expression file instead.", "FILE")] = (
+        None
+    )
+    same_scale: Annotated[
+        bool, option("Vouch that the scale is that of training.", None, "--same-scale")
+    ] = False
+    fill_missing_genes: Annotated[
+        bool, option("Hold unmeasured genes at their training mean.", None, "--fill-missing-genes")
+    ] = False
+    gene_score_only: Annotated[
+        bool, option("Score by the genes alone.", None, "--gene-score-only")
+    ] = False
+
+    def to_options(self) -> "TransferOptions":
+        from netpen.io import TransferOptions
+
+        return TransferOptions(**asdict(self))
+
+
+@dataclass(kw_only=True)
+class Study:
+    """The inputs of `fit` and `check`. See `netpen.io.read_cohort`."""
+
+    expression: Expression
+    clinical: Clinical = None
+    network: Annotated[
+        str | None,
+        option(
+            "An edge list, STRING, BioGRID, SIF, KGML, GraphML or GMT; or the word string, to "
+            "download STRING; or coexpression.",
+            "FILE",
+        ),
+    ] = None
+    outcome_flags: OutcomeFlags
+    family: Annotated[
+        Literal["linear", "logistic"] | None,
+        option("By default, logistic for two values of --outcome."),
+    ] = None
+    covariates: Annotated[list[str] | None, option("Clinical columns to adjust for.", "A,B")] = None
+    categorical: Annotated[
+        list[str] | None,
+        option("Covariates that are categories; COL=LEVEL sets the reference.", "A,B"),
+    ] = None
+    gene_sets: Annotated[
+        str | None,
+        option("A GMT file. The sets are groups under --penalty edge, or with no network.", "FILE"),
+    ] = None
+    restrict_genes: Annotated[
+        list[str] | None, option("Keep only the genes of this list or expression file.", "FILE")
+    ] = None
+    expression_flags: ExpressionFlags
+    network_flags: NetworkFlags
+
+    def read(self) -> "Cohort":
+        from netpen.io import NetworkOptions, read_cohort
+
+        return read_cohort(
+            self.expression,
+            self.clinical or (),
+            columns=self.outcome_flags.to_columns(
+                family=self.family,
+                covariates=split_commas(self.covariates),
+                categorical=split_commas(self.categorical),
+            ),
+            network=self.network,
+            gene_sets=self.gene_sets,
+            restrict_genes=self.restrict_genes or (),
+            expression_options=self.expression_flags.to_options(),
+            network_options=NetworkOptions(**asdict(self.network_flags)),
+        )
+
+    @property
+    def paths(self) -> list[str]:
+        """The files that the options name."""
+        lists = (self.clinical, self.restrict_genes, self.expression_flags.id_map)
+        named = [self.expression, self.network, self.gene_sets, self.network_flags.string_info]
+        return [*filter(None, named), *(path for paths in lists for path in paths or ())]
+
+
+def as_settings(*groups: Any) -> dict[str, Any]:
+    """The options of some groups, side by side, for summary.json."""
+    settings: dict[str, Any] = {}
+    for group in groups:
+        for name, value in asdict(group).items():
+            settings |= value if isinstance(value, dict) else {name: value}
+    return settings

@@ -1,0 +1,77 @@
+"""netpen predict"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from netpen.cli.options import (
+    AllSamples,
+    Clinical,
+    Expression,
+    ExpressionFlags,
+    IdColumn,
+    MissingCovariates,
+    Overwrite,
+    TimeUnit,
+    TransferFlags,
+    option,
+    split_commas,
+)
+from netpen.cli.terminal import show, tell_in_brief
+from netpen.errors import InputError
+
+Model = Annotated[Path, typer.Argument(metavar="DIR", help="The results of fit, or a model.json.")]
+
+
+def predict(
+    *,
+    model: Model,
+    expression: Expression,
+    clinical: Clinical = None,
+    out: Annotated[Path, option("The table of predictions to write.", "FILE")],
+    times: Annotated[
+        list[str] | None, option("Give survival probabilities at these times.", "T,T")
+    ] = None,
+    time_unit: TimeUnit = None,
+    transfer: TransferFlags,
+    expression_flags: ExpressionFlags,
+    missing_covariates: MissingCovariates = None,
+    id_column: IdColumn = None,
+    all_samples: AllSamples = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Score new samples with a fitted model."""
+    from netpen import load
+    from netpen.io import Columns, predict_cohort, prepare_cohort, write_table
+    from netpen.io.output import staged
+
+    try:
+        at = list(dict.fromkeys(map(float, split_commas(times))))
+    except ValueError:
+        raise InputError(
+            f"--times must be numbers such as 365,1825, not {','.join(times or ())}."
+        ) from None
+    inputs: list[str | Path] = [
+        model,
+        model / "model.json",
+        expression,
+        *(clinical or ()),
+        *(expression_flags.id_map or ()),
+    ]
+    inputs += [transfer.reference] if transfer.reference else []
+    with staged(out.parent, [out.name], overwrite=overwrite, inputs=inputs) as draft:
+        fitted = load(model)
+        cohort = prepare_cohort(
+            fitted,
+            expression,
+            clinical or (),
+            columns=Columns(
+                missing_covariates=missing_covariates, id_column=id_column, all_samples=all_samples
+            ),
+            transfer=transfer.to_options(),
+            expression_options=expression_flags.to_options(),
+        )
+        tell_in_brief(f"Read {len(cohort.X):,} samples.", cohort.account)
+        write_table(predict_cohort(fitted, cohort, times=at, time_unit=time_unit), draft / out.name)
+    show(f"Predictions are in {out}")

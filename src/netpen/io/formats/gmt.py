@@ -1,0 +1,43 @@
+"""GMT files of gene sets."""
+
+from netpen.errors import InputError
+from netpen.io.source import FilePath, Source, reading
+from netpen.preprocessing.genes import plain_id
+
+
+def read_gene_sets(path: FilePath) -> dict[str, list[str]]:
+    """The distinct members of each set in a GMT file, by the set's name."""
+    with reading(path) as source:
+        return read_gmt(source)
+
+
+def is_gmt(source: Source) -> bool:
+    if ".gmt" in map(str.lower, source.path.suffixes):
+        return True
+    rows = [line.rstrip().split("\t") for line in source.head]
+    return all(len(row) > 2 and row[1].startswith("http") for row in rows if row != [""])
+
+
+def read_gmt(source: Source) -> dict[str, list[str]]:
+    # Descriptions hold stray quotation marks, so quotes count only if the names have them too.
+    quoted = source.opening.startswith('"')
+    gene_sets: dict[str, list[str]] = {}
+    for number, cells in source.records("\t", quoted=quoted):
+        name = cells[0].strip()
+        if name.startswith("#"):
+            continue
+        if len(cells) < 2 or not name:
+            raise InputError(
+                f"Line {number} is not a gene set: a name, a description and genes, separated by "
+                "tabs. The file may be cut short."
+            )
+        # Enrichr writes a weight after each gene, as in TP53,1.0.
+        genes = [plain_id(cell.split(",")[0].strip()) for cell in cells[2:]]
+        members = list(dict.fromkeys(filter(None, genes)))
+        if set(gene_sets.setdefault(name, members)) != set(members):
+            raise InputError(
+                f"Line {number} gives set {name!r} again, with other genes. Rename it."
+            )
+    if not any(gene_sets.values()):
+        raise InputError("It has no genes. A GMT line is a name, a description and genes.")
+    return gene_sets

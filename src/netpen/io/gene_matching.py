@@ -1,0 +1,82 @@
+"""Matching a network, gene sets or a gene list to the measured genes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from netpen.errors import InputError, list_some
+from netpen.io.source import FilePath, Notes, naming
+from netpen.network import Network
+from netpen.network.graph import MIN_OVERLAP
+from netpen.network.labels import match_labels
+from netpen.preprocessing.genes import IdMap, best_id_map
+from netpen.typing import Array, Mask, Matrix
+
+
+def match_network(
+    network: Network | None, notes: Notes, values: Matrix, genes: Array
+) -> tuple[Network, Notes]:
+    """The network with one node a gene. Without a network, one is built from co-expression."""
+    if network is None:
+        matched = replace(Network.from_correlation(values), nodes=genes.copy())
+        notes = {"format": "co-expression: each gene's 10 strongest correlations of 0.5 or more"}
+        if not matched.n_edges:
+            raise InputError("No two genes correlate at 0.5 or more. Give a --network file.")
+    else:
+        with naming(*([str(notes["file"])] if "file" in notes else [])):
+            if "file" in notes and not network.n_edges:
+                raise InputError("It has no edges. To fit without a network, use --penalty enet.")
+            try:
+                matched = network.align(genes)
+            except InputError as error:
+                raise InputError(f"{error} On the command line, --id-map does that.") from None
+        notes = notes | {"edges_to_unmeasured_genes_dropped": network.n_edges - matched.n_edges}
+    linked = int((matched.degrees > 0).sum())
+    return matched, notes | {
+        "edges_used": matched.n_edges,
+        "genes_with_an_edge": linked,
+        "genes_without_an_edge": len(genes) - linked,
+    }
+
+
+def match_gene_sets(
+    gene_sets: dict[str, list[str]], genes: Array, id_maps: Sequence[IdMap]
+) -> tuple[dict[str, list[str]], Notes]:
+    """Each set's measured members, spelt as the genes are. A set with none is dropped."""
+    members = list(dict.fromkeys(gene for one in gene_sets.values() for gene in one))
+    id_map = best_id_map(members, id_maps)
+    wanted = members if id_map is None else [id_map.get(member) or "" for member in members]
+    position = match_labels(wanted, genes)
+    _refuse_slight_overlap(position, members, genes)
+    gene_of = {member: genes[at] for member, at in zip(members, position, strict=True) if at >= 0}
+    matched = {
+        name: list(dict.fromkeys(gene_of[member] for member in one if member in gene_of))
+        for name, one in gene_sets.items()
+    }
+    kept = {name: one for name, one in matched.items() if one}
+    return kept, {
+        "sets_read": len(gene_sets),
+        "sets_without_a_measured_gene_dropped": len(gene_sets) - len(kept),
+        "unmeasured_members_dropped": len(members) - len(gene_of),
+        "genes_in_a_set": len(set(gene_of.values())),
+    }
+
+
+def restrict(genes: Array, listed: list[str], path: FilePath) -> Mask:
+    """Which genes are in the list."""
+    position = match_labels(listed, genes)
+    _refuse_slight_overlap(position, listed, genes, f"The gene list {path}")
+    return np.isin(np.arange(len(genes)), position)
+
+
+def _refuse_slight_overlap(
+    position: Array, labels: list[str], genes: Array, subject: str = "It"
+) -> None:
+    shared = int((position >= 0).sum())
+    if shared < max(1, MIN_OVERLAP * min(len(labels), len(genes))):
+        raise InputError(
+            f"{subject} shares only {shared:,} of its {len(labels):,} genes with the expression "
+            f"file. It has ids such as {list_some(labels[:4])}; the measured genes have ids such "
+            f"as {list_some(genes[:4])}. Use the same kind of id in both."
+        )

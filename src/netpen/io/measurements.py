@@ -1,0 +1,206 @@
+"""An expression matrix as a file holds it, and how a table becomes one."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from netpen.errors import InputError, list_some
+from netpen.io.sample_ids import SAMPLE_NAME, match_samples
+from netpen.io.source import Notes
+from netpen.io.table import Table, name_key
+from netpen.preprocessing.cells import is_missing, is_number, parse_numbers
+from netpen.preprocessing.genes import plain_id
+from netpen.typing import Array, Floats, Matrix
+
+SYMBOL_NAME = re.compile(
+    r"(hugo|hgnc|mgi|gene|official|approved|official_gene)?_?symbols?|(external_)?gene_?name"
+    r"|preferred_name"
+)
+# Columns that describe a gene, often in numbers, and so could pass for samples.
+_ANNOTATION_NAME = re.compile(
+    r"(ncbi_)?(entrez|gene|probe|probe_?set|ensembl|transcript)(_?gene)?(_?ids?)?|id(_ref)?"
+    r"|name|description|chr(om(osome)?)?(_name)?|(start|end|stop)(_position)?|strand"
+    r"|(gene_|effective_)?length|(gene_)?(bio)?type|cytoband|locus_id|unnamed:_\d+"
+)
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """`values` is samples x `ids`, dense or sparse; an id may repeat.
+
+    `clinical` is the file's own description of its samples, if it has one.
+    """
+
+    values: Matrix
+    samples: Array
+    ids: Array
+    notes: Notes = field(default_factory=dict)
+    clinical: pd.DataFrame | None = None
+
+
+@dataclass(frozen=True)
+class Clues:
+    """What is known of a matrix before it is read: ids to expect, and the user's word."""
+
+    samples: Collection[str] = ()
+    genes: Collection[str] = ()
+    genes_in: Literal["rows", "columns"] | None = None
+    gene_column: str | None = None
+    layer: str | None = None
+
+    def sample_share(self, labels: Collection[str]) -> float:
+        if not len(self.samples) or not len(labels):
+            return 0.0
+        return sum(found is not None for found in match_samples(labels, self.samples)) / len(labels)
+
+    def gene_share(self, labels: Collection[str]) -> float:
+        if not len(self.genes) or not len(labels):
+            return 0.0
+        known = {str(gene).casefold() for gene in self.genes}
+        return sum(plain_id(label).casefold() in known for label in labels) / len(labels)
+
+    def choose_gene_ids(self, annotations: dict[str, Array]) -> tuple[str, Array]:
+        """The column that matches the known genes best; failing that, symbols, or the first.
+
+        Where it is blank, the first column that is not stands in.
+        """
+        names = list(annotations)
+        if self.gene_column is not None:
+            names = [name for name in names if name_key(name) == name_key(self.gene_column)]
+            if not names:
+                raise InputError(
+                    f"--gene-column is {self.gene_column!r}, but the columns that describe genes "
+                    f"are {list_some(map(repr, annotations), 20)}."
+                )
+        chosen = max(
+            names,
+            key=lambda name: (
+                self.gene_share(annotations[name]) if len(names) > 1 else 0,
+                SYMBOL_NAME.fullmatch(name_key(name)) is not None,
+                bool(name),
+            ),
+        )
+        ids = annotations[chosen].copy()
+        for name, other in annotations.items():
+            if re.search("id|entrez|probe", name_key(name)):
+                # A gene may be named NA, but on many rows it means "no symbol".
+                blank = (ids == "") | ((ids == "NA") & ((ids == "NA").sum() > 1))
+                ids[blank] = other[blank]
+        return chosen, ids
+
+
+def may_be_values(name: str) -> bool:
+    """False for a column whose name says that it holds ids or describes genes."""
+    key = name_key(name)
+    return not any(kind.fullmatch(key) for kind in (_ANNOTATION_NAME, SYMBOL_NAME, SAMPLE_NAME))
+
+
+def from_table(table: Table, clues: Clues, label_count: int | None = None) -> Measurements:
+    """Tell labels from values and genes from samples. A format may fix the `label_count`."""
+    if label_count is None:
+        labels = [at for at in range(len(table.names)) if _holds_labels(table, at, clues)]
+    else:
+        labels = list(range(label_count))
+    valued = sorted(set(range(len(table.names))) - set(labels))
+    header = np.array([table.names[position] for position in valued], dtype=object)
+    _check_header(table, labels, header)
+    annotations = {table.names[at]: table.text(at) for at in reversed(labels)}
+    annotations = dict(reversed(annotations.items()))
+    genes_in = clues.genes_in or _find_orientation(header, annotations, clues)
+
+    values: Floats = np.empty((len(valued), len(table)))
+    for row, position in enumerate(valued):
+        values[row] = table.numbers(position)
+    if genes_in == "rows":
+        chosen, ids = clues.choose_gene_ids(annotations)
+        samples = header
+    else:
+        chosen = max(
+            annotations,
+            key=lambda name: (
+                clues.sample_share(annotations[name]),
+                SAMPLE_NAME.fullmatch(name_key(name)) is not None,
+            ),
+        )
+        values, samples, ids = values.T, annotations[chosen], header
+        if (samples == "").any():
+            raise InputError(
+                f"The sample on {table.place(int((samples == '').argmax()))} has no id."
+            )
+    notes: Notes = {
+        **table.notes,
+        "genes_in": genes_in,
+        "id_column": chosen,
+        "annotation_columns_set_aside": [
+            name or "(no name)" for name in annotations if name != chosen
+        ],
+    }
+    return Measurements(values, samples, ids, notes)
+
+
+def _holds_labels(table: Table, position: int, clues: Clues) -> bool:
+    name = table.names[position]
+    if not may_be_values(name) or (position == 0 and not name):
+        return True
+    if not table.is_text(position):
+        return False
+    if position and (name in clues.samples or name in clues.genes):
+        return False
+    cells = table.columns[position][:1000]
+    if position == 0:
+        # Whole numbers here are ids. Fractions are values, in a table that has no ids first.
+        return not any(
+            is_number(cell) and re.search(r"[.,]\d*[1-9]", cell)
+            for cell in cells.to_pylist()
+            if cell
+        )
+    _, faulty = parse_numbers(cells, decimal_comma=table.decimal_comma)
+    given = [cell for cell in cells.to_pylist() if cell and not is_missing(cell)]
+    words = [
+        cell
+        for cell in cells.filter(faulty).to_pylist()
+        if not re.fullmatch(r"(?i)[\d\s.,()+-]+|-?inf", cell)
+    ]
+    return 2 * len(words) > len(given)
+
+
+def _check_header(table: Table, labels: list[int], header: Array) -> None:
+    if not len(header):
+        raise InputError(
+            f"It has no column of numbers; its columns are {list_some(map(repr, table.names))}. "
+            "An expression table has one column of ids, and numbers in the others."
+        )
+    if not labels:
+        raise InputError("It has no column of gene or sample ids. Put them in the first column.")
+    if (header == "").any():
+        nameless = next(at for at, name in enumerate(table.names) if not name and at not in labels)
+        raise InputError(f"Column {nameless + 1} has values but no name in the header. Name it.")
+    fractions = sum(re.fullmatch(r"-?\d+[.,]\d*[1-9]\d*", name) is not None for name in header)
+    if 2 * fractions > len(header):
+        raise InputError(
+            f"Its first row holds numbers ({list_some(header, 3)}) where names are expected. "
+            "Add a header that names the samples or genes."
+        )
+
+
+def _find_orientation(header: Array, annotations: dict[str, Array], clues: Clues) -> str:
+    for share, side_if_header, other_side in (
+        (clues.sample_share, "rows", "columns"),
+        (clues.gene_share, "columns", "rows"),
+    ):
+        across, down = share(header), max(map(share, annotations.values()))
+        if across != down:
+            return side_if_header if across > down else other_side
+        if across:
+            raise InputError(
+                "Its row and column names match the other inputs equally well. Say where the "
+                "genes are with --genes-in rows or --genes-in columns."
+            )
+    names_samples = any(re.match("sample|patient|subject|case", name_key(n)) for n in annotations)
+    # Xena heads its column of genes "sample", so the name counts only in a wide table.
+    row_count = len(next(iter(annotations.values())))
+    return "columns" if names_samples and len(header) >= row_count else "rows"

@@ -1,0 +1,83 @@
+"""Writing tables, and folders of results that appear only when they are complete."""
+
+import hashlib
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from netpen.errors import InputError, list_some
+from netpen.io.source import FilePath, split_path
+
+_FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*\Z)")
+
+
+def write_table(table: pd.DataFrame, path: FilePath) -> None:
+    """Write a TSV (or a CSV, if the name says so) without the index, with numbers in full.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe before it.
+    """
+    safe = table.set_axis([_as_text(name) for name in table.columns], axis=1)
+    for position, dtype in enumerate(table.dtypes):
+        if not pd.api.types.is_numeric_dtype(dtype):
+            safe.isetitem(position, table.iloc[:, position].map(_as_text))
+    separator = "," if ".csv" in map(str.lower, Path(path).suffixes) else "\t"
+    safe.to_csv(path, sep=separator, index=False, na_rep="NA", lineterminator="\n")
+
+
+def checksum(path: FilePath) -> str | None:
+    """The SHA-256 of a file, or of a folder's files in order of name. A pipe has none."""
+    target = split_path(path)[0]
+    if target.is_dir():
+        parts = [checksum(file) or "" for file in sorted(target.iterdir()) if file.is_file()]
+        return hashlib.sha256("".join(parts).encode()).hexdigest()
+    if not target.is_file():
+        return None
+    with target.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def staged(
+    folder: Path, names: Collection[str], *, overwrite: bool, inputs: Collection[FilePath] = ()
+) -> Iterator[Path]:
+    """Yield a draft folder, whose files move into `folder` if the block succeeds.
+
+    `names` are all the files that the command can write. Earlier ones stop it unless `overwrite`
+    is set, and then all go, so that two runs never mix. No other file is touched.
+    """
+
+    def refuse_conflicts() -> None:
+        earlier = [folder / name for name in names if (folder / name).exists()]
+        for file in earlier:
+            if file.is_dir() or any(Path(one).exists() and file.samefile(one) for one in inputs):
+                raise InputError(f"{file} is a folder or one of the inputs. Choose another --out.")
+        if earlier and not overwrite:
+            raise InputError(
+                f"{folder} already holds {list_some(file.name for file in earlier)}. Choose "
+                "another --out, or add --overwrite."
+            )
+
+    refuse_conflicts()
+    nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+    if not nearest.is_dir():
+        raise InputError(
+            f"{nearest} is a file, so results cannot go into it. Choose another --out."
+        )
+    # Beside the target, so that a folder that cannot be written to shows before any work is done.
+    with TemporaryDirectory(dir=nearest, prefix=".netpen-") as draft:
+        yield Path(draft)
+        refuse_conflicts()
+        folder.mkdir(parents=True, exist_ok=True)
+        written = {file.name for file in Path(draft).iterdir()}
+        for name in written:
+            Path(draft, name).replace(folder / name)
+        for name in set(names) - written:
+            (folder / name).unlink(missing_ok=True)
+
+
+def _as_text(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

@@ -1,0 +1,121 @@
+"""Status words, class labels and units of time."""
+
+import re
+from collections.abc import Sequence
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from netpen.errors import InputError, list_some
+from netpen.preprocessing.cells import column_levels, level_key, sorted_levels
+from netpen.preprocessing.preparation import BinaryOutcome, TimeUnit
+from netpen.typing import Floats
+
+DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
+
+_YES, _NO = {"1", "true", "yes", "y", "t"}, {"0", "false", "no", "n", "f"}
+_EVENT = {"dead", "deceased", "died", "death", "event", "relapse", "relapsed", "recurred"}
+_EVENT |= {"recurrence", "progressed", "progression", "recurred/progressed"}
+_CENSORED = {"alive", "living", "censored", "censor", "no event", "no relapse", "no recurrence"}
+_CENSORED |= {"diseasefree", "disease free", "progressionfree", "progression free"}
+_POSITIVE = {"+", "case", "tumor", "tumour", "responder", "high"}
+# In a column with such a name, 1 may as well mean "no event".
+_REVERSED_NAME = re.compile(r"cens|cnsr|alive|living|survived", re.IGNORECASE)
+
+
+def find_event_values(column: pd.Series, named: Sequence[str] = ()) -> list[str]:
+    """The values of a status column that mean an event: those `named`, or the plain reading."""
+    levels = sorted_levels(column_levels(column).dropna())
+    if named:
+        absent = [value for value in named if not any(_names(value, level) for level in levels)]
+        if absent:
+            raise InputError(
+                f"Column {column.name!r} never holds {list_some(map(repr, absent))}. Its values "
+                f"are {list_some(map(repr, levels), 10)}: name some of them in --event-values."
+            )
+        return [level for level in levels if any(_names(value, level) for value in named)]
+    meanings = [_means_event(level) for level in levels]
+    is_flag = any(level_key(level) in _YES | _NO for level in levels)
+    if is_flag and _REVERSED_NAME.search(str(column.name)):
+        doubt = "and by its name either value could be the event"
+    elif None in meanings or len(set(meanings)) < len(meanings):
+        doubt = "and it is not plain which are events"
+    else:
+        return [level for level, is_event in zip(levels, meanings, strict=True) if is_event]
+    raise InputError(
+        f"Column {column.name!r} holds {list_some(map(repr, levels), 10)}, {doubt}. Name the "
+        "events with --event-values; every other value then counts as censored."
+    )
+
+
+def read_status(column: pd.Series, event_values: Sequence[str] = ()) -> pd.Series:
+    """A status column such as "1:DECEASED" or dead/alive as 1, 0 and NaN."""
+    events = indicate(column, find_event_values(column, event_values))
+    return pd.Series(events, index=column.index, name=column.name)
+
+
+def learn_classes(column: pd.Series, positive: str | None = None) -> BinaryOutcome:
+    """The two classes of an outcome. By default "yes", "dead" or the later one is `positive`."""
+    levels = sorted_levels(column_levels(column).dropna())
+    if len(levels) != 2:
+        raise InputError(
+            f"A logistic model needs two classes, but column {column.name!r} has "
+            f"{len(levels):,} among the samples: {list_some(map(repr, levels), 10)}."
+        )
+    if positive is None:
+        first_is_positive = _is_positive(levels[0]) and not _is_positive(levels[1])
+    elif any(_names(positive, level) for level in levels):
+        first_is_positive = _names(positive, levels[0])
+    else:
+        raise InputError(
+            f"--positive is {positive!r}, but the classes of column {column.name!r} are "
+            f"{levels[0]!r} and {levels[1]!r}."
+        )
+    low, high = reversed(levels) if first_is_positive else levels
+    return BinaryOutcome(column=str(column.name), negative=low, positive=high)
+
+
+def indicate(column: pd.Series, values: Sequence[str]) -> Floats:
+    """1 where the column holds one of `values`, 0 where it holds another, NaN where missing."""
+    keys = {level_key(value) for value in values}
+    levels = column_levels(column)
+    return np.array(
+        [np.nan if level is None else level_key(level) in keys for level in levels], float
+    )
+
+
+def unit_in_name(column_name: str) -> TimeUnit | None:
+    """The unit that a name such as OS_MONTHS or "survival in days" states."""
+    words = {word.removesuffix("s") + "s" for word in re.findall("[a-z]+", column_name.lower())}
+    units = words & set(DAYS_IN)
+    return cast(TimeUnit, units.pop()) if len(units) == 1 else None
+
+
+def convert_times(times: Floats, unit: TimeUnit | None, model_unit: TimeUnit | None) -> Floats:
+    """Times in the model's unit. Without a `unit` they are taken to be in it already."""
+    if unit is None or unit == model_unit:
+        return times
+    if model_unit is None:
+        raise InputError(
+            f"The times are in {unit}, but the model does not record its unit. Give times in the "
+            "unit of the training data without --time-unit, or fit again with --time-unit."
+        )
+    return times * DAYS_IN[unit] / DAYS_IN[model_unit]
+
+
+def _means_event(level: str) -> bool | None:
+    """None if the value is unknown, or says two things as "1:LIVING" does."""
+    parts = [part.strip() for part in level_key(level).split(":", 1)]
+    known = [part for part in parts if part in _YES | _EVENT | _NO | _CENSORED]
+    readings = {part in _YES | _EVENT for part in known}
+    return readings.pop() if len(readings) == 1 and parts[0] in known else None
+
+
+def _is_positive(level: str) -> bool:
+    return bool(_means_event(level)) or level_key(level) in _POSITIVE
+
+
+def _names(value: str, level: str) -> bool:
+    """Whether the user's `value` names `level`. Either half names "1:DECEASED"."""
+    return level_key(value) in map(level_key, [level, *level.split(":", 1)])
