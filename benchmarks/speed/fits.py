@@ -39,17 +39,22 @@ def time_problem(problem, label=""):
 
 
 def time_edge_norm(data, gamma, **options):
-    """The run, and the path. Its last fit is also checked independently."""
+    """The run, and the path. Five of its fits, the last among them, are checked independently."""
     run, path = time_path(data, netpen.EdgeNorm(gamma), **options)
-    bound = edge_norm_violation(data, gamma, path.alphas[-1], path.coef[-1], path.intercept[-1])
-    return replace(run, note=f"{run.note}, last fit checked to {bound:.1e}"), path
+    steps = np.unique(np.linspace(0, len(path.alphas) - 1, 6).astype(int)[1:])
+    checked = max(
+        edge_norm_violation(data, gamma, path.alphas[k], path.coef[k], path.intercept[k])
+        for k in steps
+    )
+    note = f"{model_size(path):,} genes"
+    return replace(run, violation=max(run.violation, checked), note=note), path
 
 
 def grid_to_size(data, penalty, size):
-    """50 alphas from alpha_max to where the model first has `size` genes, or to 0.001 of it."""
+    """50 alphas from alpha_max to where the model is nearest `size` genes, or to 0.001 of it."""
     for min_ratio in 0.7 ** np.arange(1, 21):
         path = fit_path(data, penalty, min_ratio=min_ratio)
-        reached = np.count_nonzero(path.coef, axis=1) >= size
-        if reached.any():
-            return np.geomspace(path.alphas[0], path.alphas[reached.argmax()], 50)
-    return path.alphas
+        if model_size(path) >= size:
+            break
+    nearest = np.abs(np.count_nonzero(path.coef, axis=1) - size).argmin()
+    return np.geomspace(path.alphas[0], path.alphas[nearest], 50)

@@ -26,7 +26,7 @@ class Run:
 
     @property
     def is_accurate(self):
-        return self.is_finished and (self.violation is None or self.violation <= TOLERANCE)
+        return self.is_finished and (self.violation is None or float(self.violation) <= TOLERANCE)
 
     def __str__(self):
         parts = [f"{self.solver} {'over ' * self.capped}{self.seconds:.3g} s".strip()]
