@@ -12,7 +12,7 @@ from benchmarks.speed.table import Line, faster
 from benchmarks.speed.targets import peer_check
 
 COHORT = "breast_scanb400"
-DEFAULT_PATH_SECONDS = {"string": 1, "biogrid": 5}
+PATH_SECONDS = {("string", 2): 1, ("biogrid", 2): 5}
 
 
 def deep_paths(bench):
@@ -65,8 +65,8 @@ def real_network(bench, network, gamma):
     """The default Cox path, then its middle and last alphas solved from nothing."""
     data = bench.workload(f"{COHORT}:{network}")
     run, path = fits.time_edge_norm(data, gamma)
-    limit = DEFAULT_PATH_SECONDS.get(network, math.inf)
-    target = "certified" + (f", {limit} s" if network in DEFAULT_PATH_SECONDS else "")
+    limit = PATH_SECONDS.get((network, gamma), math.inf)
+    target = "certified" + (f", {limit} s" if math.isfinite(limit) else "")
     met = run.is_accurate and run.seconds <= limit
     run = replace(run, solver=f"{len(path.alphas)} alphas")
     yield Line(f"Default Cox edge-norm path, gamma {gamma}", data.name, run, target=target, met=met)

@@ -15,9 +15,9 @@ sys.exit(status)
 
 
 def best_of(measure, first=None):
-    """The least of up to seven calls of `measure`, which stop once they have taken a second."""
+    """The least of seven calls of `measure`; of three if it is slower, and of one past a second."""
     seconds = [measure() if first is None else first]
-    while len(seconds) < 7 and sum(seconds) < 1:
+    while min(seconds) < 1 and len(seconds) < (7 if min(seconds) < 0.15 else 3):
         seconds.append(measure())
     return min(seconds)
 
