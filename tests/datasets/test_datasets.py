@@ -135,7 +135,11 @@ def test_planted_modules_are_stars_with_the_stated_effects(cohort):
     expected = [-0.5, *[0] * 6, 0.5, 0.5, 0.5, 1]
     assert_allclose(np.sort(planted / planted[:, :1]), [expected] * 2)
     assert np.std(X.to_numpy() @ data.coef) == pytest.approx(1.5)
-    assert data.y.dtype.names == ("event", "time")
+
+
+@pytest.mark.parametrize("censored", [0, 0.3, 0.8])
+def test_planted_survival_has_the_censoring_asked_for(cohort, censored):
+    assert np.mean(~plant_modules(*cohort, censored=censored).y["event"]) == censored
 
 
 def test_planted_outcomes_follow_the_coefficients(cohort):

@@ -12,14 +12,24 @@ CENSORING_RANGE = (2.0, 15.0)
 
 
 def draw_outcome(
-    family: str, predictor: Floats, rng: np.random.Generator, noise_sd: float = 1.0
+    family: str,
+    predictor: Floats,
+    rng: np.random.Generator,
+    noise_sd: float = 1.0,
+    censored: float | None = None,
 ) -> Array:
-    """Survival times as in Sun's section 4, a normal response, or 0/1 classes."""
+    """Survival times as in Sun's section 4, a normal response, or 0/1 classes.
+
+    `censored` stretches the censoring times until that share of the samples is censored.
+    """
     size = len(predictor)
     if family == "cox":
         failure = WEIBULL_SCALE * rng.weibull(WEIBULL_SHAPE, size)
         failure *= np.exp(-predictor / WEIBULL_SHAPE)
         censoring = rng.uniform(*CENSORING_RANGE, size)
+        if censored is not None:
+            ratio = censoring / failure
+            censoring = failure * (ratio / np.quantile(ratio, censored))
         return survival(np.minimum(failure, censoring), failure <= censoring)
     if family == "linear":
         return predictor + noise_sd * rng.standard_normal(size)

@@ -19,6 +19,7 @@ def plant_modules(
     module_size: int = 11,
     signal: float = 2.0,
     flipped: float = 0.3,
+    censored: float = 0.3,
     random_state: int | None = 0,
 ) -> Dataset:
     """Simulate an outcome from a few subnetworks of a dense matrix X (samples x genes).
@@ -27,15 +28,18 @@ def plant_modules(
     no gene. Per standard deviation, the hubs have equal effects of alternating sign, and each
     of the k neighbours has its hub's over sqrt(k), with the opposite sign for a share `flipped`
     of them. The linear predictor has standard deviation `signal`. Survival times follow
-    `make_sun`; the linear family adds standard normal noise.
+    `make_sun`, with a share `censored` of them censored. The linear family adds standard normal
+    noise.
 
     Genes that are constant or have missing values are never planted. For a test set, hold out
     rows of the result.
     """
     require_count(n_modules, "n_modules", 1)
     require_count(module_size, "module_size", 2)
-    if not (0 < signal < np.inf and 0 <= flipped <= 1):
-        raise InputError("signal must be a positive number, and flipped a share from 0 to 1.")
+    if not (0 < signal < np.inf and 0 <= flipped <= 1 and 0 <= censored < 1):
+        raise InputError(
+            "signal must be positive, flipped from 0 to 1, and censored from 0 to under 1."
+        )
     values = np.asarray(X, dtype=np.float64)
     if values.ndim != 2:
         raise InputError(f"X must be samples x genes, but its shape is {values.shape}.")
@@ -52,7 +56,7 @@ def plant_modules(
     stretch = signal / predictor.std()
     coef = np.zeros(values.shape[1])
     coef[genes] = stretch * effects
-    y = draw_outcome(family, stretch * (predictor - predictor.mean()), rng)
+    y = draw_outcome(family, stretch * (predictor - predictor.mean()), rng, censored=censored)
     frame = pd.DataFrame(values, index=getattr(X, "index", None), columns=network.nodes)
     return Dataset(frame, y, network, coef)
 
