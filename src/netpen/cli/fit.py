@@ -103,6 +103,5 @@ def fit_into(folder: Path, study: Study, tuning: Tuning) -> Any:
 def describe_model(model: Any) -> str:
     table = model.summary()
     genes = table["feature"][table["penalized"]]
-    strongest = f", strongest first: {list_some(genes, 10)}" if len(genes) else ""
-    paragraphs = (model.choice_, f"Selected {len(genes):,} genes{strongest}.")
+    paragraphs = [model.choice_] + [f"Strongest first: {list_some(genes, 10)}."] * bool(len(genes))
     return "\n".join(textwrap.fill(text, 100, break_on_hyphens=False) for text in paragraphs)

@@ -243,6 +243,9 @@ def gather_rows(
         # Every sample is to be scored, so one with no clinical row has missing covariates.
         joined = joined.reindex(range(len(samples)), fill_value="")
     rows = Rows.of(samples, joined)
+    if columns.has_outcome and not sparse.issparse(measurements.values):
+        empty = np.isnan(measurements.values).all(axis=1)[rows.positions]
+        rows = rows.without(empty, "without_any_expression_value_dropped")
     if not columns.all_samples:
         with naming(expression):
             rows = rows.without_normal_tissue()

@@ -1,6 +1,7 @@
 """Reading expression from a file of any format, as one column a gene."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -19,9 +20,6 @@ from netpen.preprocessing.genes import IdMap, is_date, is_total, merge_rows, pla
 from netpen.preprocessing.preparation import TransformName
 from netpen.preprocessing.transforms import apply_transform
 from netpen.typing import Array, Indices, Matrix
-
-# A list may have a few columns about each gene; a wider table is an expression matrix.
-_WIDEST_LIST = 10
 
 
 @dataclass(frozen=True)
@@ -88,9 +86,7 @@ def read_gene_list(path: FilePath) -> list[str]:
         elif source.starts_with(HDF5) or (is_text(source) and _has_own_format(source)):
             labels = list(_read_by_format(source, Clues())[1].ids)
         else:
-            table = read_table(source, is_header=lambda row: not may_be_values(row[0]))
-            is_matrix = len(table.names) > _WIDEST_LIST
-            labels = list(_read_by_format(source, Clues())[1].ids if is_matrix else table.text(0))
+            labels = _listed_genes(source)
     return list(dict.fromkeys(plain_id(label) for label in labels if label))
 
 
@@ -151,6 +147,20 @@ def as_frame(values: Matrix, samples: Array | pd.Index, genes: Array) -> pd.Data
         dense = np.bincount(columns.indices[start:stop], columns.data[start:stop], len(index))
         arrays[gene] = pd.arrays.SparseArray(dense.astype(np.float64), fill_value=0.0)
     return pd.DataFrame(arrays, index=index, copy=False)
+
+
+def _listed_genes(source: Source) -> list[str]:
+    with suppress(InputError):
+        matrix = from_table(read_table(source, may_be_numbers=may_be_values), Clues())
+        if len(matrix.samples) > 1:
+            return list(matrix.ids)
+    table = read_table(source, is_header=lambda row: not may_be_values(row[0]))
+    is_one_line = len(table) == 1 and not any(table.names)
+    return (
+        [table.text(at)[0] for at in range(len(table.names))]
+        if is_one_line
+        else list(table.text(0))
+    )
 
 
 def _has_own_format(source: Source) -> bool:

@@ -104,9 +104,10 @@ def _best_match(
         return _Match(matches[0].column if matches else 0, [], 0, 0)
 
     # A patient's id matches a few more samples than the sample's own, but less exactly.
-    def merit(match: _Match) -> tuple[int, int, bool]:
-        is_named = SAMPLE_NAME.fullmatch(name_key(table.names[match.column])) is not None
-        return match.found_once, match.found, is_named
+    def merit(match: _Match) -> tuple[bool, int, int, bool]:
+        key = name_key(table.names[match.column])
+        is_named = SAMPLE_NAME.fullmatch(key) is not None
+        return is_named and "sample" in key, match.found_once, match.found, is_named
 
     close = [match for match in matches if match.found >= 0.8 * most]
     best = max(close, key=merit)

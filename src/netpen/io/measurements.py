@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -12,8 +13,8 @@ from netpen.errors import InputError, list_some
 from netpen.io.sample_ids import SAMPLE_NAME, match_samples
 from netpen.io.source import Notes
 from netpen.io.table import Table, name_key
-from netpen.preprocessing.cells import is_missing, is_number, parse_numbers
-from netpen.preprocessing.genes import plain_id
+from netpen.preprocessing.cells import is_missing, is_number
+from netpen.preprocessing.genes import is_total, plain_id
 from netpen.typing import Array, Floats, Matrix
 
 SYMBOL_NAME = re.compile(
@@ -26,6 +27,7 @@ _ANNOTATION_NAME = re.compile(
     r"|name|description|chr(om(osome)?)?(_name)?|(start|end|stop)(_position)?|strand"
     r"|(gene_|effective_)?length|(gene_)?(bio)?type|cytoband|locus_id|unnamed:_\d+"
 )
+_NUMBER_LIKE = re.compile(r"(?i)(\W|\d|(?<=\d)e)*\d\W*|\s*(-?inf|-)\s*")
 
 
 @dataclass(frozen=True)
@@ -60,8 +62,11 @@ class Clues:
     def gene_share(self, labels: Collection[str]) -> float:
         if not len(self.genes) or not len(labels):
             return 0.0
-        known = {str(gene).casefold() for gene in self.genes}
-        return sum(plain_id(label).casefold() in known for label in labels) / len(labels)
+        return sum(plain_id(label).casefold() in self.gene_keys for label in labels) / len(labels)
+
+    @cached_property
+    def gene_keys(self) -> set[str]:
+        return {str(gene).casefold() for gene in self.genes}
 
     def choose_gene_ids(self, annotations: dict[str, Array]) -> tuple[str, Array]:
         """The column that matches the known genes best; failing that, symbols, or the first.
@@ -101,10 +106,7 @@ def may_be_values(name: str) -> bool:
 
 def from_table(table: Table, clues: Clues, label_count: int | None = None) -> Measurements:
     """Tell labels from values and genes from samples. A format may fix the `label_count`."""
-    if label_count is None:
-        labels = [at for at in range(len(table.names)) if _holds_labels(table, at, clues)]
-    else:
-        labels = list(range(label_count))
+    labels = _find_labels(table, clues) if label_count is None else list(range(label_count))
     valued = sorted(set(range(len(table.names))) - set(labels))
     header = np.array([table.names[position] for position in valued], dtype=object)
     _check_header(table, labels, header)
@@ -127,6 +129,10 @@ def from_table(table: Table, clues: Clues, label_count: int | None = None) -> Me
             ),
         )
         values, samples, ids = values.T, annotations[chosen], header
+        if is_total(samples[-1]):
+            raise InputError(
+                f"It ends with a row of totals, on {table.place(len(table) - 1)}. Remove it."
+            )
         if (samples == "").any():
             raise InputError(
                 f"The sample on {table.place(int((samples == '').argmax()))} has no id."
@@ -142,30 +148,33 @@ def from_table(table: Table, clues: Clues, label_count: int | None = None) -> Me
     return Measurements(values, samples, ids, notes)
 
 
-def _holds_labels(table: Table, position: int, clues: Clues) -> bool:
+def _find_labels(table: Table, clues: Clues) -> list[int]:
+    """The columns of ids and annotations."""
+    later = [at for at in range(1, len(table.names)) if _holds_words(table, at, clues)]
+    name = table.names[0]
+    if not name or not may_be_values(name):
+        return [0, *later]
+    # Whole numbers in the first column are ids, unless the ids are plainly elsewhere.
+    cells = [cell for cell in table.text(0)[:1000] if not is_missing(cell)]
+    is_known = clues.sample_share([name]) or clues.gene_share([name])
+    holds_values = all(map(is_number, cells)) and (
+        any(re.search(r"[.,]\d*[1-9]", cell) for cell in cells)
+        or (later and (is_known or any("." in cell for cell in cells)))
+    )
+    return later if holds_values else [0, *later]
+
+
+def _holds_words(table: Table, position: int, clues: Clues) -> bool:
+    """A column of numbers with a few written wrongly is not one of words: it will be refused."""
     name = table.names[position]
-    if not may_be_values(name) or (position == 0 and not name):
+    if not may_be_values(name):
         return True
-    if not table.is_text(position):
+    if not table.is_text(position) or name in clues.samples or name.casefold() in clues.gene_keys:
         return False
-    if position and (name in clues.samples or name in clues.genes):
-        return False
-    cells = table.columns[position][:1000]
-    if position == 0:
-        # Whole numbers here are ids. Fractions are values, in a table that has no ids first.
-        return not any(
-            is_number(cell) and re.search(r"[.,]\d*[1-9]", cell)
-            for cell in cells.to_pylist()
-            if cell
-        )
-    _, faulty = parse_numbers(cells, decimal_comma=table.decimal_comma)
-    given = [cell for cell in cells.to_pylist() if cell and not is_missing(cell)]
-    words = [
-        cell
-        for cell in cells.filter(faulty).to_pylist()
-        if not re.fullmatch(r"(?i)[\d\s.,()+-]+|-?inf", cell)
+    cells = [
+        cell for cell in table.columns[position][:50].to_pylist() if not is_missing(cell or "")
     ]
-    return 2 * len(words) > len(given)
+    return 2 * sum(_NUMBER_LIKE.fullmatch(cell) is None for cell in cells) > len(cells)
 
 
 def _check_header(table: Table, labels: list[int], header: Array) -> None:

@@ -1,6 +1,6 @@
 """Preparing a new cohort for a fitted model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -77,6 +77,8 @@ def prepare_cohort(
     available += [] if measurements.clinical is None else list(measurements.clinical)
     columns = _with_model_columns(columns, preparation, available, transfer, clinical)
     rows, columns, account = gather_rows(expression, measurements, tables, columns)
+    if columns.strata:
+        rows = _with_trained_strata(rows, columns.strata, getattr(model, "baseline_hazard_", ()))
     with naming(*(as_paths(clinical) or [expression])):
         outcome = None
         if columns.has_outcome:
@@ -98,7 +100,7 @@ def prepare_cohort(
         X, gene_notes = genes.prepare(measurements, rows, transfer)
     account |= {"samples": rows.notes | {"used": X.index.nunique()}, "genes": gene_notes}
     account["covariates"] = {"missing_values_imputed": int(coded.isna().to_numpy().sum())}
-    coded = coded.fillna(genes.typical[coded.columns])
+    coded = coded.fillna({name: genes.typical[name] for name in coded})
     strata = column_levels(rows.clinical[columns.strata]).to_numpy() if columns.strata else None
     return NewCohort(
         pd.concat([X, coded.set_axis(X.index)], axis=1),
@@ -149,6 +151,13 @@ def _with_model_columns(
         offset=offset,
         strata=strata if columns.strata or name_key(strata or "?") in keys else None,
     )
+
+
+def _with_trained_strata(rows: Rows, column: str, trained: Iterable[str]) -> Rows:
+    """Spell each stratum as the training data did."""
+    spelling = {level_key(label): label for label in trained}
+    labels = [spelling.get(level_key(cell), cell) for cell in rows.clinical[column]]
+    return replace(rows, clinical=rows.clinical.assign(**{column: labels}))
 
 
 def _new_outcome(rows: Rows, columns: Columns, trained: Outcome | None) -> Outcome:

@@ -13,9 +13,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pyarrow as pa
+from isal import igzip, isal_zlib
 
 from netpen.errors import InputError
 from netpen.io import limits
@@ -27,7 +28,7 @@ Notes: TypeAlias = dict[str, int | float | str | list[str]]
 
 _HEAD_CHARACTERS = 2**18
 _HEAD_LINES = 12
-_CHUNK_BYTES = 2**24
+_CHUNK_BYTES = 2**20
 
 
 @contextmanager
@@ -150,6 +151,15 @@ class Source:
     def last_line(self) -> int:
         return self.first_line - 1 + sum(1 for _ in self.lines())
 
+    def pieces(self, size: int) -> Iterator[Source]:
+        """Runs of whole lines, of about `size` bytes. They do not know their line numbers."""
+        start, line_end = 0, re.compile(rb"[\r\n](?=[^\s])")
+        while start < self.data.size:
+            found = line_end.search(self.data, start + size)
+            stop = found.end() if found else self.data.size
+            yield Source(self.path, self.data[start:stop])
+            start = stop
+
     def replaced(self, pattern: bytes, replacement: bytes) -> Source:
         return Source(self.path, _own(re.sub(pattern, replacement, self.data)), self.first_line)
 
@@ -167,9 +177,10 @@ def _load(path: Path) -> pa.Buffer:
         raise InputError(f"It cannot be opened: {error.strerror or error}.") from None
     if data[:2].to_pybytes() == b"\x1f\x8b":
         limit = limits.unpacked_limit(data.size, limits.MAX_TEXT_BYTES)
+        stated_size = int.from_bytes(data[-4:].to_pybytes(), "little")
         try:
-            data = _read_up_to(pa.CompressedInputStream(pa.BufferReader(data), "gzip"), limit)
-        except OSError as error:
+            data = _read_up_to(igzip.open(pa.BufferReader(data)), limit, stated_size)
+        except (OSError, EOFError, isal_zlib.error) as error:
             raise InputError(
                 f"The gzip file is damaged or cut short ({error}). Fetch it again."
             ) from None
@@ -182,16 +193,18 @@ def _load(path: Path) -> pa.Buffer:
         raise InputError(f"It is not valid {encoding} text. Save it again as UTF-8.") from None
 
 
-def _read_up_to(stream: io.BufferedIOBase, limit: int) -> pa.Buffer:
-    sink = pa.BufferOutputStream()
-    while chunk := stream.read(_CHUNK_BYTES):
-        sink.write(chunk)
-        if sink.tell() > limit:
+def _read_up_to(stream: Any, limit: int, expected: int = 0) -> pa.Buffer:
+    buffer, size = pa.allocate_buffer(min(expected, limit) + _CHUNK_BYTES, resizable=True), 0
+    while count := stream.readinto(memoryview(buffer).cast("B")[size : size + _CHUNK_BYTES]):
+        size += count
+        if size > limit:
             raise InputError(
                 f"It unpacks to more than {limit:,} bytes, the limit for a file of its size. If "
                 "it is really that large, unpack it first or keep only the part you need."
             )
-    return sink.getvalue()
+        if size == buffer.size:
+            buffer.resize(2 * size)
+    return buffer[:size]
 
 
 def _own(data: bytes) -> pa.Buffer:

@@ -37,6 +37,7 @@ def is_missing(cell: str) -> bool:
 def level_key(cell: str) -> str:
     """One spelling for a category: "Male" is "male", and 2.0 is 2."""
     text = unicodedata.normalize("NFKC", " ".join(cell.split())).casefold()
+    text = text.replace("\N{MINUS SIGN}", "-").removesuffix(".")
     return f"{float(text):.15g}" if _NUMBER_CELL.fullmatch(text) else text
 
 

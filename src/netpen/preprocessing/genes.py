@@ -1,6 +1,7 @@
 """From the rows of an expression file to one column a gene."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
@@ -27,6 +28,7 @@ _TOTALS = re.compile(r"__\w+|N_(?:unmapped|multimapping|noFeature|ambiguous)|(?i
 
 def plain_id(label: str) -> str:
     """ENSG00000141510.17 loses its version, TP53|7157 is TP53, and 7157.0 is 7157."""
+    label = unicodedata.normalize("NFC", label)
     if found := _VERSIONED_ENSEMBL.fullmatch(label):
         return found[1]
     if found := _SYMBOL_AND_ENTREZ.fullmatch(label):

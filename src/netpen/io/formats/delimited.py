@@ -48,7 +48,7 @@ def find_body(
     """The rows below the header, and a note of the lines passed over."""
     separator = find_separator(source.head)
     if separator == " " and re.search(r"(?m)  |^ | \r?$", "".join(source.head)):
-        source = source.replaced(rb"(?<![^\r\n ]) +| +(?![^\r\n ])", b"")
+        source = source.replaced(rb"(?<![^\r\n ]) +| +(?=[\r\n]|\Z)", b"")
     rows = [split_line(line, separator, quoted=quoted) for line in source.head[:_LINES_JUDGED]]
     layout = find_layout(rows, is_header)
     notes: Notes = {"title_and_comment_lines_skipped": layout.skipped}
@@ -142,11 +142,13 @@ class Body:
 
     def _refuse_cut_after_separator(self, last_column: pa.ChunkedArray) -> None:
         """Such a cut leaves the right number of fields, and would pass for a missing value."""
-        if self.source.data[-1:].to_pybytes() != self.separator.encode() or not self.names[-1]:
+        ending = self.source.data[-2:].to_pybytes()
+        separator = self.separator.encode()
+        if not ending.endswith((separator, separator + b"-")) or not self.names[-1]:
             return
-        empty = pc.equal(last_column.cast(pa.string()).fill_null(""), "")
         number, cells = deque(self._records(), maxlen=1)[0]
-        if pc.sum(empty).as_py() == 1 and not cells[-1]:
+        alike = pc.equal(last_column.cast(pa.string()).fill_null(""), cells[-1])
+        if pc.sum(alike).as_py() == 1 and cells[-1] in ("", "-"):
             raise InputError(
                 f"Line {number} stops before its last value, so the file seems to be cut short. "
                 "If the value is missing, write NA."

@@ -9,8 +9,9 @@ from netpen.errors import InputError
 from netpen.io.formats.delimited import read_delimited
 from netpen.io.measurements import Clues, Measurements, from_table
 from netpen.io.source import Source
+from netpen.io.table import name_key
 
-_SAMPLE_FIELDS = {"!Sample_title": "title", "!Sample_source_name_ch1": "source_name"}
+_SAMPLE_FIELDS = {"!sample_title": "title", "!sample_source_name_ch1": "source_name"}
 
 
 def is_series_matrix(source: Source) -> bool:
@@ -47,14 +48,14 @@ def read_characteristics(source: Source) -> pd.DataFrame:
     parts = source.split_at(b"!series_matrix_table_begin")
     if parts is None:
         raise InputError(f"It is cut short on line {source.last_line}. Fetch it again.")
-    rows = [row for row in parts[0].records("\t") if row[1][0].startswith("!Sample_")]
-    accessions = [cells[1:] for _, cells in rows if cells[0].strip() == "!Sample_geo_accession"]
+    rows = [(number, name_key(row[0]), row[1:]) for number, row in parts[0].records("\t")]
+    accessions = [cells for _, key, cells in rows if key == "!sample_geo_accession"]
     samples = [sample.strip() for cells in accessions[:1] for sample in cells if sample.strip()]
     if not samples or len(set(samples)) < len(samples):
         raise InputError("It needs a !Sample_geo_accession line of distinct ids, between tabs.")
     fields: dict[str, list[str]] = defaultdict(lambda: [""] * len(samples))
-    for number, (key, *cells) in rows:
-        if key not in _SAMPLE_FIELDS and not key.startswith("!Sample_characteristics"):
+    for number, key, cells in rows:
+        if key not in _SAMPLE_FIELDS and not key.startswith("!sample_characteristics"):
             continue
         if len(cells) < len(samples) or any(map(str.strip, cells[len(samples) :])):
             raise InputError(
@@ -66,7 +67,7 @@ def read_characteristics(source: Source) -> pd.DataFrame:
             elif ":" in cell:
                 name, value = cell.split(":", 1)
             else:
-                name, value = key.removeprefix("!Sample_"), cell
+                name, value = key.removeprefix("!sample_"), cell
             if value := value.strip():
                 # A field that a sample has twice, as on two channels, keeps both values.
                 column = fields[name.strip() + (" (ch2)" if key.endswith("ch2") else "")]

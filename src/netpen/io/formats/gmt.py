@@ -1,5 +1,7 @@
 """GMT files of gene sets."""
 
+import re
+
 from netpen.errors import InputError
 from netpen.io.source import FilePath, Source, reading
 from netpen.preprocessing.genes import plain_id
@@ -32,7 +34,7 @@ def read_gmt(source: Source) -> dict[str, list[str]]:
                 "tabs. The file may be cut short."
             )
         # Enrichr writes a weight after each gene, as in TP53,1.0.
-        genes = [plain_id(cell.split(",")[0].strip()) for cell in cells[2:]]
+        genes = [plain_id(re.sub(r",\d\.\d+$", "", cell.strip())) for cell in cells[2:]]
         members = list(dict.fromkeys(filter(None, genes)))
         if set(gene_sets.setdefault(name, members)) != set(members):
             raise InputError(

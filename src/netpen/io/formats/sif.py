@@ -4,6 +4,7 @@ import re
 
 from netpen.errors import InputError
 from netpen.io.source import Notes, Source
+from netpen.io.table import name_key
 from netpen.network import Network
 from netpen.preprocessing.genes import plain_id
 
@@ -29,9 +30,7 @@ def is_sif(source: Source) -> bool:
         return True
     rows = [line.split("\t" if "\t" in line else None) for line in source.head[:100]]
     relations = [row[1].strip() for row in rows if len(row) > 2]
-    return 2 * len(relations) > len(rows) and all(
-        map(_RELATION.fullmatch, relations[1:] or relations)
-    )
+    return 2 * len(relations) > len(rows) and all(map(_RELATION.fullmatch, relations))
 
 
 def read_sif(source: Source) -> tuple[Network, Notes]:
@@ -47,11 +46,13 @@ def read_sif(source: Source) -> tuple[Network, Notes]:
         cells = [cell.strip() for cell in row if extended or cell.strip()]
         if cells[0].startswith("#"):
             continue
-        if extended and cells[0].upper() in ("PARTICIPANT_A", "PARTICIPANT"):
-            header = [cell.upper() for cell in cells if cell]
-        elif extended and (len(cells) < max(len(header), 2) or not header):
+        if extended and name_key(cells[0]) in ("participant_a", "participant"):
+            header = [name_key(cell) for cell in cells if cell]
+        elif extended and not header:
+            continue
+        elif extended and len(cells) < max(len(header), 2):
             raise InputError(f"Line {number} has too few fields. The file may be cut short.")
-        elif header[:1] == ["PARTICIPANT"]:
+        elif header[:1] == ["participant"]:
             (chemicals if "smallmolecule" in cells[1].lower() else nodes).add(cells[0])
         elif len(cells) == 1:
             nodes.add(cells[0])
@@ -67,6 +68,8 @@ def read_sif(source: Source) -> tuple[Network, Notes]:
                 edges.append((cells[0], target, _SIGNS.get(relation, 0)))
                 kinds = zip((cells[0], target), _CHEMICAL_ENDS.get(relation, ()), strict=False)
                 chemicals.update(end for end, is_chemical in kinds if is_chemical)
+    if extended and not header:
+        raise InputError("Extended SIF must be separated by tabs.")
 
     nodes.update(end for edge in edges for end in edge[:2])
     chemicals.update(node for node in nodes if node.upper().startswith("CHEBI:"))
@@ -84,4 +87,6 @@ def read_sif(source: Source) -> tuple[Network, Notes]:
 
 
 def _is_extended(source: Source) -> bool:
-    return source.opening.lstrip('"').upper().startswith("PARTICIPANT_A")
+    return any(
+        name_key(line[:20]).lstrip('"').startswith("participant_a") for line in source.head[:20]
+    )

@@ -53,7 +53,8 @@ def _choose_sheet(workbook: CalamineWorkbook, source: Source) -> Any:
         names = [name for name in names if name.casefold() == source.part.casefold()]
         if not names:
             raise InputError(f"It has no such sheet, only {list_some(workbook.sheet_names, 20)}.")
-    sheets = [sheet for sheet in map(workbook.get_sheet_by_name, names) if sheet.height]
+    sheets = [workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+    sheets = [sheet for sheet in sheets if sheet.height]
     tables = [sheet for sheet in sheets if sheet.height > 2 and sheet.width > 1] or sheets
     if not tables:
         raise InputError("It is empty. Export it again.")

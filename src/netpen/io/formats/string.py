@@ -1,20 +1,26 @@
 """STRING's protein links, named through its protein info."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from netpen.errors import InputError, list_some
-from netpen.io.formats.delimited import find_body
+from netpen.io.formats.delimited import Body, find_body
 from netpen.io.formats.edge_list import number_nodes
 from netpen.io.source import FilePath, Notes, Source, reading
 from netpen.io.table import name_key
 from netpen.network import Network
+from netpen.typing import Array, Floats
 
 DEFAULT_MIN_SCORE = 700
 _COLUMNS = ("protein1", "protein2", "combined_score")
+# Read a piece at a time, so that the weak links, which are most, never fill the memory.
+_PIECE_BYTES = 2**26
 
 
 def is_string_links(source: Source) -> bool:
@@ -41,24 +47,18 @@ def read_string(
     if not set(_COLUMNS) <= set(keys):
         raise InputError(f"Its header must name {', '.join(_COLUMNS)}: found {list_some(keys)}.")
     used = [keys.index(name) for name in _COLUMNS]
-    table = body.read(numeric=used[2:], only=used)
-    scores = table.numbers(2)
-    # No real score is below 100, so a smaller one at the very end has lost a digit.
-    faulty = ~((scores >= 0) & (scores <= 1000))
-    faulty[-1] |= scores[-1] < 100 and source.data[-1:].to_pybytes() not in b"\r\n"
-    if faulty.any():
+    try:
+        pieces = [replace(body, source=piece) for piece in body.source.pieces(_PIECE_BYTES)]
+        parts = [_strong_links(piece, used, min_score) for piece in pieces]
+    except InputError:
+        parts = [_strong_links(body, used, min_score)]  # slower, but it can name the line
+    row_count = sum(part.row_count for part in parts)
+    if not any(len(part.scores) for part in parts):
         raise InputError(
-            f"The score on {table.place(int(faulty.argmax()))} is missing, cut short or not out "
-            "of 1000. Fetch the file again."
+            f"No link has a score of {min_score:g} or more; the highest is "
+            f"{max(part.highest for part in parts):g}. Lower --min-score."
         )
-    strong = scores >= min_score
-    if not strong.any():
-        raise InputError(
-            f"No link has a score of {min_score:g} or more; the highest is {scores.max():g}. "
-            "Lower --min-score."
-        )
-    mask = pa.array(strong)
-    proteins, first, second = number_nodes(*(column.filter(mask) for column in table.columns[:2]))
+    proteins = sorted({protein for part in parts for protein in part.proteins})
 
     info = info or _info_beside(source.path)
     names = {} if info is None else read_string_info(info)
@@ -70,15 +70,45 @@ def read_string(
         )
     labels = [names.get(protein) or protein.partition(".")[2] or protein for protein in proteins]
     nodes, codes = np.unique(np.array(labels, dtype=object), return_inverse=True)
+    node_of = pd.Series(codes.astype(np.int32), index=proteins)
+    ends = np.hstack([node_of.loc[part.proteins].to_numpy()[part.ends] for part in parts])
+    weights = np.concatenate([part.scores for part in parts]) / 1000
+    del parts
+    pa.default_memory_pool().release_unused()
     notes |= {
-        "rows": len(table),
+        "rows": row_count,
         "min_score": min_score,
-        "rows_below_min_score_dropped": int((~strong).sum()),
+        "rows_below_min_score_dropped": row_count - len(weights),
         **({"names_file": str(info)} if info else {"names": "none; give --string-info"}),
         "proteins_without_a_name": len(unnamed),
     }
-    codes = codes.astype(np.int32)
-    return Network.from_indices(nodes, codes[first], codes[second], scores[strong] / 1000), notes
+    return Network.from_indices(nodes, ends[0], ends[1], weights), notes
+
+
+class _Links(NamedTuple):
+    """`ends` is 2 x links, as positions in `proteins`."""
+
+    proteins: Array
+    ends: Array
+    scores: Floats
+    row_count: int
+    highest: float
+
+
+def _strong_links(body: Body, columns: list[int], min_score: float) -> _Links:
+    table = body.read(numeric=columns[2:], only=columns)
+    scores = table.numbers(2)
+    faulty = ~((scores >= 0) & (scores <= 1000))
+    # No real score is below 100, so a smaller one at the very end has lost a digit.
+    faulty[-1] |= scores[-1] < 100 and body.source.data[-1:].to_pybytes().isdigit()
+    if faulty.any():
+        raise InputError(
+            f"The score on {table.place(int(faulty.argmax()))} is missing, cut short or not out "
+            "of 1000. Fetch the file again."
+        )
+    strong = scores >= min_score
+    proteins, *ends = number_nodes(*(x.filter(pa.array(strong)) for x in table.columns[:2]))
+    return _Links(proteins, np.array(ends), scores[strong], len(table), scores.max())
 
 
 def read_string_info(path: FilePath) -> dict[str, str]:
