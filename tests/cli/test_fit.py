@@ -71,6 +71,15 @@ def test_linear_and_logistic_models(netpen, study, tmp_path, outcome, family, pe
     assert (coefficients_of(tmp_path)[["G0", "G1", "G2"]] > 0).all()
 
 
+def test_the_signed_penalty_uses_the_networks_signs(netpen, study, tmp_path):
+    arguments = ("--outcome", "dose", "--penalty", "signed", "--out", tmp_path)
+    assert "signs" in netpen("fit", *study.flags(), *arguments, status=2).err
+    study.edges["sign"] = -1
+    netpen("fit", *study.flags(), *arguments)
+    assert summary_of(tmp_path)["penalty"]["signs"] == "edges"
+    assert (load(tmp_path).network_.signs == -1).all()
+
+
 def test_the_order_of_the_files_and_the_threads_do_not_matter(netpen, study, tmp_path):
     netpen("fit", *study.flags(), *SURVIVAL, "--jobs", 1, "--out", tmp_path / "a")
     study.X, study.clinical = study.X[::-1], study.clinical.sample(frac=1, random_state=0)

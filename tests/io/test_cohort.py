@@ -99,6 +99,14 @@ def test_patient_and_sample_tables_join_in_either_order(write):
         assert cohort.preparation.outcome.time_unit == "months"
 
 
+def test_a_table_of_two_columns_links_other_ids(study, write):
+    expected = study.read().y
+    link = write("array|chart\n" + "".join(f"P{n}|chart {61 - n}\n" for n in range(1, 61)))
+    study.clinical["sample"] = [f"chart {61 - n}" for n in range(1, 61)]
+    tables = [study.write()["clinical"], link]
+    np.testing.assert_array_equal(study.read({"clinical": tables}).y, expected)
+
+
 def test_tables_of_two_batches_are_stacked_but_may_not_disagree(study, write):
     expected, paths = study.read(), study.write()
     first = write(study.clinical[:40].to_csv(index=False), "first.csv")

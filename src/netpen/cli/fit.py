@@ -23,8 +23,10 @@ class Tuning:
     """The options of the estimator."""
 
     penalty: Annotated[
-        Literal["auto", "lasso", "enet", "lnet", "adalnet", "edge"],
-        option("auto compares a dense and a sparse network fit. [default: auto]"),
+        Literal["auto", "lasso", "enet", "lnet", "adalnet", "signed", "edge"],
+        option(
+            "auto compares a dense and a sparse fit; signed uses the edges' signs. [default: auto]"
+        ),
     ] = "auto"
     folds: Annotated[int, typer.Option(min=2, metavar="N", help="Folds of cross-validation.")] = 5
     rule: Annotated[
@@ -50,7 +52,8 @@ class Tuning:
         )
 
     def estimator(self, cohort: "Cohort") -> Any:
-        from netpen import EdgeNorm, NetworkCoxCV, NetworkLinearCV, NetworkLogisticCV
+        from netpen import EdgeNorm, Laplacian, NetworkCoxCV, NetworkLinearCV, NetworkLogisticCV
+        from netpen.models.candidates import L1_RATIO_GRID
 
         options: dict[str, Any] = cohort.model_options | {
             "penalty": self.penalty,
@@ -58,6 +61,8 @@ class Tuning:
             "rule": self.rule,
         }
         options |= {"random_state": self.seed, "n_jobs": self.jobs, "progress": True}
+        if self.penalty == "signed":
+            options |= {"penalty": Laplacian(signs="edges"), "l1_ratios": L1_RATIO_GRID}
         as_groups = self.penalty == "edge" or (self.penalty == "auto" and cohort.network is None)
         if cohort.gene_sets is not None and as_groups:
             options |= {"penalty": EdgeNorm(gene_sets=cohort.gene_sets), "relax": True}

@@ -40,13 +40,16 @@ class ClinicalTable:
         return np.array([c.replace(",", ".") if is_number(c) else c for c in cells], dtype=object)
 
     def id_columns(self, values: Collection[str] = ()) -> list[int]:
-        """The columns that could hold ids: not the named `values`, nor repeating measurements."""
+        """The columns that could hold ids: not the named `values`, nor other measurements."""
         used = set(map(name_key, values))
 
         def could_be_ids(position: int) -> bool:
             key = name_key(self.table.names[position])
             if SAMPLE_NAME.fullmatch(key):
                 return True
+            head = self.table.columns[position][:5].cast(pa.string()).to_pylist()
+            if any(re.fullmatch(r"-?\d+[.,]\d*[1-9]\d*", cell or "") for cell in head):
+                return False
             cells = [cell for cell in self.table.text(position) if cell]
             are_numbers = all(is_number(cell) or is_missing(cell) for cell in cells)
             if key in used:

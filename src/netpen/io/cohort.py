@@ -19,7 +19,6 @@ from netpen.io.expression import (
     as_frame,
     gene_matrix,
     load_expression,
-    read_gene_list,
 )
 from netpen.io.formats.gmt import read_gene_sets
 from netpen.io.formats.id_map import read_id_map
@@ -165,9 +164,11 @@ def read_cohort(
         ]
         not_genes = pd.Index(genes).isin(columns.names if is_shared else columns.outcome_names)
         gene_notes["clinical_columns_set_aside"] = list(genes[not_genes])
-        values, genes = _usable_genes(
-            values, genes, ~not_genes, as_paths(restrict_genes), gene_notes
-        )
+        kept = ~not_genes
+        for path in as_paths(restrict_genes):
+            kept &= restrict(genes, path, id_maps)
+        gene_notes["not_in_the_gene_list_dropped"] = int((~kept & ~not_genes).sum())
+        values, genes = _usable_genes(values, genes, kept, gene_notes)
         if transform is None:
             refuse_unlogged(values)
     X = as_frame(values, rows.clinical.index, genes)
@@ -306,14 +307,8 @@ def _part_used(id_map: IdMap | None, ids: Array, genes: set[str]) -> dict[str, s
     return {label: gene for label, gene in mapped.items() if gene is not None and gene in genes}
 
 
-def _usable_genes(
-    values: Matrix, genes: Array, kept: Array, lists: list[FilePath], notes: Notes
-) -> tuple[Matrix, Array]:
-    """Keep the listed genes that have some value, and add to the `notes`."""
-    before = int(kept.sum())
-    for path in lists:
-        kept = kept & restrict(genes, read_gene_list(path), path)
-    notes["not_in_the_gene_list_dropped"] = before - int(kept.sum())
+def _usable_genes(values: Matrix, genes: Array, kept: Array, notes: Notes) -> tuple[Matrix, Array]:
+    """Those of the `kept` genes that have some value. Adds to the `notes`."""
     if sparse.issparse(values):
         gaps = np.bincount(values.tocoo().col[np.isnan(values.tocoo().data)], minlength=len(genes))
         spread = np.ravel((values.max(axis=0) - values.min(axis=0)).toarray())

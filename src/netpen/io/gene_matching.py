@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from netpen.errors import InputError, list_some
+from netpen.io.expression import read_gene_list
 from netpen.io.source import FilePath, Notes, naming
 from netpen.network import Network
 from netpen.network.graph import MIN_OVERLAP
@@ -63,8 +64,11 @@ def match_gene_sets(
     }
 
 
-def restrict(genes: Array, listed: list[str], path: FilePath) -> Mask:
-    """Which genes are in the list."""
+def restrict(genes: Array, path: FilePath, id_maps: Sequence[IdMap]) -> Mask:
+    """Which genes are in a file's list."""
+    listed = read_gene_list(path)
+    if id_map := best_id_map(listed, id_maps):
+        listed = list(filter(None, map(id_map.get, listed)))
     position = match_labels(listed, genes)
     _refuse_slight_overlap(position, listed, genes, f"The gene list {path}")
     return np.isin(np.arange(len(genes)), position)

@@ -72,7 +72,7 @@ def join_clinical(
             pairs = _pair_rows(clinical, match)
             part = _take_columns(clinical, pairs, wanted, samples, several_rows)
         parts.append((clinical, part))
-        aliases |= _aliases(clinical, pairs, len(samples), taken=len(aliases))
+        aliases |= _aliases(clinical, pairs, len(samples), wanted)
         if not clinical.in_expression:
             notes[str(clinical.path)] = {
                 **clinical.table.notes,
@@ -139,18 +139,19 @@ def _pair_rows(clinical: ClinicalTable, match: _Match) -> pd.DataFrame:
 
 
 def _aliases(
-    clinical: ClinicalTable, pairs: pd.DataFrame, count: int, taken: int
+    clinical: ClinicalTable, pairs: pd.DataFrame, count: int, wanted: Sequence[str]
 ) -> dict[str, Array]:
     """Other ids of the samples, through which a further table may be matched."""
     aliases = {}
+    # A table of two columns and no values is there to link one kind of id to another.
+    is_link = len(clinical.table.names) == 2 and not set(clinical.table.names) & set(wanted)
+    links = (0, 1) if is_link else ()
     for column, name in enumerate(clinical.table.names):
-        is_pair_table = len(clinical.table.names) == 2
-        cells = clinical.table.text(column)
-        links = is_pair_table and len(set(cells)) == len(cells)
-        if SAMPLE_NAME.fullmatch(name_key(name)) or name == "title" or links:
+        if SAMPLE_NAME.fullmatch(name_key(name)) or name == "title" or column in links:
+            cells = clinical.table.text(column)
             alias = np.full(count, "", dtype=object)
             alias[pairs["sample"]] = cells[pairs["row"]]
-            aliases[f"{taken} {column}"] = alias
+            aliases[f"{clinical.path} {column}"] = alias
     return aliases
 
 
