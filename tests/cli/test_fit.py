@@ -10,6 +10,7 @@ from scipy import sparse
 
 from netpen import NetworkCoxCV, load, read_clinical, read_expression, read_network, survival
 from netpen.io import results
+from tests.io.samples import import_anndata
 
 SURVIVAL = ("--time", "time", "--event", "event")
 
@@ -113,7 +114,7 @@ def test_gene_sets_are_groups_without_a_network(netpen, study, tmp_path):
 
 
 def test_a_sparse_h5ad_gives_the_fit_of_a_dense_table(netpen, study, tmp_path):
-    anndata = pytest.importorskip("anndata")
+    anndata = import_anndata()
     study.X = (study.X - 8).clip(lower=0)
     obs, var = study.clinical.set_index("sample"), pd.DataFrame(index=study.X.columns)
     anndata.AnnData(sparse.csr_matrix(study.X), obs, var).write_h5ad(

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from netpen.io import Columns, read_cohort
 
@@ -128,6 +129,12 @@ ID|GB_ACC|Gene Title|Gene Symbol
 def write_file(path, content):
     path.write_bytes(content.replace("|", "\t").encode() if isinstance(content, str) else content)
     return path
+
+
+def import_anndata():
+    anndata = pytest.importorskip("anndata")
+    anndata.settings.allow_write_nullable_strings = True  # as all text is in pandas 3
+    return anndata
 
 
 def edges_of(network):

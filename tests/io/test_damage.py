@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from netpen import InputError, read_clinical, read_expression, read_gene_sets, read_network
-from netpen.io import read_gene_list, read_id_map
+from netpen.io import Columns, read_cohort, read_gene_list, read_id_map
 from tests.io import samples
 from tests.io.samples import VALUES, edges_of, write_file
 
@@ -71,7 +71,7 @@ def packed(request, folder):
     if request.param == "gz":
         return gzip.compress(samples.EXPRESSION.replace("|", "\t").encode(), mtime=0)
     if request.param == "h5ad":
-        pytest.importorskip("anndata").AnnData(VALUES).write_h5ad(folder / "whole.h5ad")
+        samples.import_anndata().AnnData(VALUES).write_h5ad(folder / "whole.h5ad")
         return (folder / "whole.h5ad").read_bytes()
     VALUES.T.to_excel(buffer) if request.param == "xlsx" else VALUES.T.to_parquet(buffer)
     return buffer.getvalue()
@@ -106,6 +106,18 @@ def test_a_damaged_binary_file_is_read_or_refused_by_name(folder, packed, edits)
     else:
         if packed.startswith((b"\x1f\x8b", b"PK")) and frame.shape == VALUES.shape:
             np.testing.assert_array_equal(frame, VALUES)  # these formats have checksums
+
+
+@settings(max_examples=100)
+@given(edits=EDITS, part=st.sampled_from(["expression", "clinical", "network"]))
+def test_a_study_with_a_damaged_file_is_joined_or_refused(folder, part, edits):
+    paths = samples.StudyFiles(folder, samples=8).write()
+    write_file(paths[part], damage(paths[part].read_bytes(), edits))
+    columns = Columns(time="time", event="event", covariates=["age", "stage"], strata="site")
+    with contextlib.suppress(InputError):
+        cohort = read_cohort(**paths, columns=columns)
+        assert len(cohort.X) == len(cohort.y) and cohort.X.columns.is_unique
+        assert not np.isinf(cohort.X.to_numpy()).any()
 
 
 @given(share=st.floats(0, 0.999))

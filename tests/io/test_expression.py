@@ -8,7 +8,7 @@ from scipy import sparse
 from netpen import InputError, read_clinical, read_expression
 from netpen.io import read_gene_list, read_id_map
 from tests.io import samples
-from tests.io.samples import EXPRESSION, VALUES, assert_same_values
+from tests.io.samples import EXPRESSION, VALUES, assert_same_values, import_anndata
 
 TABBED = EXPRESSION.replace("|", "\t")
 BODY = EXPRESSION.partition("\n")[2]
@@ -154,7 +154,7 @@ def test_parquet_either_way_round(tmp_path):
 
 
 def test_h5ad_keeps_sparse_layers_sparse_and_offers_obs(tmp_path):
-    anndata = pytest.importorskip("anndata")
+    anndata = import_anndata()
     counts = np.array([[0, 3, 0], [1, 0, 0], [0, 0, 7.0]])
     data = anndata.AnnData(VALUES, layers={"counts": sparse.csr_matrix(counts)})
     data.obs["age"] = [50, np.nan, 70]

@@ -156,9 +156,10 @@ class Body:
 
     def _refuse_open_quotes(self, parsed: pa.Table) -> None:
         """A stray quotation mark swallows the lines after it into one cell."""
-        if self.quoted and any(
-            pc.any(pc.match_substring_regex(column, "[\r\n]")).as_py()
-            for column in parsed.columns
-            if column.type == pa.string()
-        ):
+        if not self.quoted:
+            return
+        chunks = [chunk for x in parsed.columns if x.type == pa.string() for chunk in x.chunks]
+        if pc.any(
+            pc.match_substring_regex(pa.chunked_array(chunks, pa.string()), "[\r\n]")
+        ).as_py():
             deque(self._records(strict=True), maxlen=0)
