@@ -1,0 +1,27 @@
+"""Numbers as the findings give them, in plain words and in JSON."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+
+def counted(count: float, noun: str) -> str:
+    """Such as "1 gene" or "1,200 genes"."""
+    return f"{count:,.0f} {noun}{'' if round(count) == 1 else 's'}"
+
+
+def with_interval(numbers: Iterable[float], style: str) -> str:
+    """From a value, its lower limit and its upper limit; any further numbers are ignored."""
+    value, low, high, *_ = numbers
+    return f"{value:{style}} (95% interval {low:{style}} to {high:{style}})"
+
+
+def p_text(p_value: float) -> str:
+    return "p < 0.0001" if p_value < 1e-4 else f"p = {p_value:.2g}"
+
+
+def json_records(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    """The rows by their labels, with None for the numbers that JSON lacks."""
+    return json.loads(table.to_json(orient="index", double_precision=15))
