@@ -1,7 +1,9 @@
+from . import analysis as analysis
 from . import datasets as datasets
 from . import io as io
 from . import metrics as metrics
 from . import plots as plots
+from . import report as report
 from .analysis import evaluate as evaluate
 from .analysis import smoothness_test as smoothness_test
 from .analysis import stability_selection as stability_selection
@@ -24,6 +26,7 @@ from .models import NetworkLogisticCV as NetworkLogisticCV
 from .models import load as load
 from .models import save as save
 from .network import Network as Network
+from .parallel import dask_cluster as dask_cluster
 from .penalties import EdgeNorm as EdgeNorm
 from .penalties import ElasticNet as ElasticNet
 from .penalties import Laplacian as Laplacian

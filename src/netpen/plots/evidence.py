@@ -1,0 +1,111 @@
+"""The results of resampling: stability, nested evaluation, and the two randomization tests."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from netpen.analysis import Evaluation, RandomSignatures, Smoothness, Stability
+from netpen.analysis.performance import CHANCE
+from netpen.analysis.study import feature_labels
+from netpen.analysis.wording import p_text
+from netpen.plots import style
+from netpen.typing import Floats
+
+_MOST_PATHS = 200
+
+
+def stability(result: Stability, *, labelled: int = 10, ax: Axes | None = None) -> Axes:
+    """How often the leading genes are selected as the penalty weakens, with the cut-off.
+
+    Of a grid over l1_ratio, the ratio nearest the model's is drawn.
+    """
+    ax = style.prepare(ax)
+    distance = np.abs(result.l1_ratios - result.model.penalty_.l1_ratio)
+    points = np.flatnonzero((distance == distance.min(initial=1)) & (result.alphas > 0))
+    alphas, shares = result.alphas[points], result.counts[points] / result.n_subsamples
+    if not shares.any():
+        return style.say_nothing_to_show(ax, "No half-sample selected a gene")
+    if len(alphas) == 1:
+        alphas, shares = alphas * [1.1, 0.9], np.repeat(shares, 2, axis=0)
+    genes = np.lexsort([-shares.sum(axis=0), -shares.max(axis=0)])[:_MOST_PATHS]
+    genes = genes[shares[:, genes].any(axis=0)]
+    colors = [
+        style.RED if result.is_stable[gene] else style.GREY if rank < labelled else style.PALE
+        for rank, gene in enumerate(genes)
+    ]
+    lines = [np.column_stack([alphas, shares[:, gene]]) for gene in genes]
+    ax.add_collection(LineCollection(lines[::-1], colors=colors[::-1], linewidths=0.9))
+    cutoff = f"Cut-off, {result.threshold:.0%}"
+    ax.axhline(result.threshold, color=style.INK, lw=1, ls="--", label=cutoff)
+    ax.set(xlim=(alphas[0], alphas[-1]), ylim=(0, 1.02), ylabel="Half-samples that select the gene")
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    style.falling_log_axis(ax, "Penalty strength (alpha)")
+    ax.xaxis.set_major_locator(
+        MaxNLocator(5) if alphas[0] < 5 * alphas[-1] else ax.xaxis.get_major_locator()
+    )
+    named = genes[:labelled]
+    style.label_line_ends(
+        ax, list(feature_labels(result.model)[named]), list(shares[-1, named]), colors
+    )
+    ax.legend(frameon=False, fontsize="small", loc="upper left")
+    return ax
+
+
+def performance(result: Evaluation, *, ax: Axes | None = None) -> Axes:
+    """Each method's out-of-fold score, with its 95% interval."""
+    scores = result.scores
+    ax = style.prepare(ax, (6.0, 1.0 + 0.45 * len(scores)))
+    for row, (score, low, high, _) in enumerate(scores.to_numpy()):
+        color = style.GREY if row else style.BLUE
+        ax.plot([low, high], [row, row], color=color, lw=2)
+        ax.plot(score, row, "o" if row else "D", color=color)
+        ax.annotate(
+            f"{score:.3f}",
+            (score, row),
+            (0, 6),
+            textcoords="offset points",
+            ha="center",
+            fontsize="small",
+        )
+    ax.axvline(CHANCE[result.family], color=style.PALE, lw=1, ls="--", zorder=0)
+    ax.set_yticks(range(len(scores)), [result.labels[method] for method in scores.index])
+    ax.set(ylim=(len(scores) - 0.5, -0.7), xlabel=f"{result.metric} on held-out samples")
+    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    ax.spines["left"].set_visible(False)
+    ax.tick_params(axis="y", length=0)
+    return ax
+
+
+def smoothness(result: Smoothness, *, ax: Axes | None = None) -> Axes:
+    """The null distribution of `smoothness_test`, and the observed statistic."""
+    draws = "Shuffled outcomes" if result.method == "outcome" else "Random gene pairs"
+    ax = _against_null(
+        ax, result.null, draws, result.statistic, f"Observed, {p_text(result.p_value)}"
+    )
+    ax.set_xlabel("Difference between linked genes' effects")
+    return ax
+
+
+def random_signatures(result: RandomSignatures, *, ax: Axes | None = None) -> Axes:
+    """The scores of random gene sets, from `Validation.random_signatures`, and the model's own."""
+    ax = _against_null(ax, result.scores, "Random gene sets", result.observed, "The model's genes")
+    ax.set_xlabel(result.metric[0].upper() + result.metric[1:])
+    return ax
+
+
+def _against_null(ax: Axes | None, null: Floats, draws: str, observed: float, label: str) -> Axes:
+    ax = style.prepare(ax, (6.0, 3.2))
+    counts, edges = np.histogram(null.round(12), 30)
+    ax.stairs(counts, edges, fill=True, color=style.PALE, label=draws)
+    ax.axvline(observed, color=style.RED, lw=2, label=label)
+    ax.set_ylabel("Draws")
+    ax.legend(
+        frameon=False,
+        fontsize="small",
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=2,
+        borderaxespad=0.2,
+    )
+    return ax

@@ -1,0 +1,93 @@
+"""What the figures share. The colours are Okabe and Ito's, safe for colour-blind readers."""
+
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
+
+BLUE, RED, GREEN, PINK, ORANGE, SKY = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#CC79A7",
+    "#E69F00",
+    "#56B4E9",
+)
+COLORS = (BLUE, RED, GREEN, PINK, ORANGE, SKY)
+DASHES = ("-", "--", "-.", ":")
+INK, GREY, PALE = "#1c2733", "#66727f", "#c9d1d9"
+
+EFFECT_LABELS = {
+    "cox": "Log hazard ratio",
+    "logistic": "Log odds ratio",
+    "linear": "Change in outcome",
+}
+# What a negative and a positive coefficient mean.
+DIRECTIONS = {
+    "cox": ("lower risk", "higher risk"),
+    "logistic": ("lower odds", "higher odds"),
+    "linear": ("lower outcome", "higher outcome"),
+}
+
+
+def prepare(ax: Axes | None, size: tuple[float, float] = (6.0, 4.0)) -> Axes:
+    """The axes to draw on, with light frames."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(figsize=size, layout="constrained")[1]
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_color(GREY)
+    ax.tick_params(color=GREY, labelcolor=INK)
+    return ax
+
+
+def literal(name: Any, most: int = 24) -> str:
+    """A user's text, shortened, in a form that Matplotlib does not read as mathematics."""
+    text = "".join(letter if letter.isprintable() else " " for letter in str(name))
+    return (text if len(text) <= most else text[: most - 1] + "…").replace("$", r"\$")
+
+
+def falling_log_axis(ax: Axes, label: str) -> None:
+    """A logarithmic x axis that falls to the right, with plain numbers."""
+    ax.set_xscale("log")
+    low, high = sorted(ax.get_xlim())
+    steps: Any = (1.0,) if high > 300 * low else (1.0, 2.0, 5.0) if high > 5 * low else "all"
+    ax.xaxis.set_major_locator(LogLocator(subs=steps))
+    ax.xaxis.set_minor_locator(NullLocator())
+    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    ax.set(xlim=(high, low), xlabel=label)
+
+
+def label_line_ends(ax: Axes, names: list[Any], heights: list[float], colors: list[str]) -> None:
+    """Names in the right margin, level with the ends of their lines unless they would collide."""
+    low, high = ax.get_ylim()
+    order = sorted(range(len(names)), key=lambda k: -heights[k])
+    gap, ceiling = min(0.055, 1 / max(len(names), 1)), 1.0
+    for rank, k in enumerate(order):
+        end = (heights[k] - low) / (high - low)
+        place = max(min(end, ceiling), gap * (len(names) - 1 - rank))
+        ceiling = place - gap
+        ax.annotate(
+            literal(names[k]),
+            (1, end),
+            (1.04, place),
+            xycoords="axes fraction",
+            color=colors[k],
+            fontsize="small",
+            va="center",
+            arrowprops={
+                "arrowstyle": "-",
+                "color": PALE,
+                "lw": 0.6,
+                "relpos": (0, 0.5),
+                "shrinkA": 0,
+                "patchA": None,
+            },
+        )
+
+
+def say_nothing_to_show(ax: Axes, reason: str) -> Axes:
+    ax.set_axis_off()
+    ax.text(0.5, 0.5, reason, ha="center", va="center", color=GREY, transform=ax.transAxes)
+    return ax
