@@ -15,6 +15,8 @@ _kernel_files = sorted(
 _digest = hashlib.sha256(b"".join(path.read_bytes() for path in _kernel_files)).hexdigest()[:12]
 os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".pytest_cache" / f"numba-{_digest}")
 os.environ["MPLBACKEND"] = "agg"
+# The test workers already fill the cores.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile(
     "netpen",
@@ -25,6 +27,17 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("netpen")
+
+
+def pytest_sessionstart(session):
+    """Compile the kernels before the workers start, so that they all read one cache."""
+    if not session.config.pluginmanager.has_plugin("dsession"):
+        return
+    import netpen
+
+    data = netpen.datasets.make_sun(n_samples=40, n_modules=5)
+    for penalty in ("ridge", "adalnet", "edge"):
+        netpen.NetworkCoxCV(penalty=penalty, network=data.network, n_alphas=5).fit(data.X, data.y)
 
 
 @pytest.fixture(scope="session")
