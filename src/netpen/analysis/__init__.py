@@ -4,6 +4,7 @@ from netpen.analysis.calibration import Calibration
 from netpen.analysis.comparison import Evaluation
 from netpen.analysis.diagnostics import selection_diagnostics
 from netpen.analysis.evaluation import evaluate
+from netpen.analysis.evidence import Evidence, gather_evidence
 from netpen.analysis.hubs import Subnetworks, subnetworks
 from netpen.analysis.one_gene import one_gene_fits
 from netpen.analysis.pathways import enrichment
@@ -16,6 +17,7 @@ from netpen.analysis.validation import validate
 __all__ = [
     "Calibration",
     "Evaluation",
+    "Evidence",
     "RandomSignatures",
     "Smoothness",
     "Stability",
@@ -23,6 +25,7 @@ __all__ = [
     "Validation",
     "enrichment",
     "evaluate",
+    "gather_evidence",
     "one_gene_fits",
     "selection_diagnostics",
     "smoothness_test",

@@ -96,6 +96,16 @@ class NewCohort:
         values = dense_columns(self.study.dataset.columns.values, place[genes])
         return describe_scale_difference(values, model.mean_[genes], model.scale_[genes])
 
+    @property
+    def has_training_means(self) -> bool:
+        """Whether these are the training samples. Centred data cannot tell: all its means are 0."""
+        model, is_shared = self.model, self._varies[self._place]
+        trained, tiny = model.mean_[is_shared], 1e-9 * model.scale_[is_shared]
+        means = self.study.whole.design.center[self._place[is_shared]]
+        # Not all need agree: a gene's missing values may have been filled in another way.
+        agrees = (np.abs(means - trained) <= tiny)[np.abs(trained) > tiny]
+        return bool(agrees.sum() > len(trained) / 2)
+
     def risk_groups(self) -> Array:
         """By the training median; without the covariates, by the gene score's training mean."""
         cutoff = 0.0 if self.lacks_covariates else self.model.risk_cutoffs_[0]

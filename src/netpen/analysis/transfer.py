@@ -19,6 +19,10 @@ from netpen.families.base import Family
 from netpen.metrics import Estimate
 
 EFFECT_NAMES = {"cox": "hazard ratio", "logistic": "odds ratio", "linear": "change in outcome"}
+IN_SAMPLE = (
+    "These are the samples that the model was fitted to, so this is no validation: every figure "
+    "here would look good for pure noise too. For one cohort, use nested cross-validation."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,6 +40,7 @@ class Validation:
     calibration, random_signatures : None where they cannot be had; `notes` says why.
     coverage : the share of the genes' coefficient weight that this cohort measures.
     predictions : each sample's score, gene score and, for Cox, risk group by the training median.
+    is_training : whether the samples are those that the model was fitted to.
     """
 
     family: str
@@ -51,6 +56,7 @@ class Validation:
     outcome: Family
     subjects: int
     is_absolute: bool
+    is_training: bool
 
     def __repr__(self) -> str:
         return f"{self.scores.round(3)}\n\n{self.associations.round(3)}\n\n{self.verdict}"
@@ -129,12 +135,16 @@ class Validation:
         )
 
     @property
-    def verdict(self) -> str:
+    def findings(self) -> list[str]:
         """All findings and notes, in plain words."""
         checks = (self.random_signatures, self.calibration)
-        findings = [self.performance_finding, self.genes_finding]
+        findings = [IN_SAMPLE] * self.is_training + [self.performance_finding, self.genes_finding]
         findings += [check.describe() for check in checks if check is not None]
-        return " ".join(filter(None, [*findings, self.proportional_hazards_finding, *self.notes]))
+        return list(filter(None, [*findings, self.proportional_hazards_finding, *self.notes]))
+
+    @property
+    def verdict(self) -> str:
+        return " ".join(self.findings)
 
     def to_dict(self) -> dict[str, Any]:
         signatures, calibration, drift = (
@@ -144,6 +154,7 @@ class Validation:
         )
         return {
             "verdict": self.verdict,
+            "is_training": self.is_training,
             "metric": self.metric,
             "scores": json_records(self.scores),
             "associations": json_records(self.associations),

@@ -36,6 +36,7 @@ def validate(
     *,
     covariates: Any = None,
     horizon: float | None = None,
+    same_unit: bool = False,
     absolute: bool = True,
     genes_only: bool = False,
     n_random: int = 1000,
@@ -54,8 +55,10 @@ def validate(
     ----------
     covariates : more columns to adjust the gene score for, besides the model's unpenalized ones:
         names of columns of X.
-    horizon : the time at which Cox risks are compared with outcomes. By default a round time
-        near the cohort's median follow-up.
+    horizon : the time at which Cox risks are compared with outcomes. By default the one at
+        which training was censored, or else a round time near the cohort's median follow-up.
+    same_unit : vouch that times are in the training unit. Without this or a horizon, follow-up
+        of a very different length is taken for another unit, and calibration is left out.
     absolute : False if X was rescaled to the training cohort, which keeps the order of the
         samples but not their absolute risks. Calibration is then left out.
     genes_only : score the genes alone, for a cohort that lacks the model's covariates.
@@ -72,6 +75,8 @@ def validate(
         cohort = NewCohort(model, X, y, covariates, genes_only, sample_weight, offset, groups)
         family, subjects = cohort.family, cohort.study.subjects
         notes = cohort.cautions()
+        # Rescaling gives any cohort the training means.
+        is_training = absolute and cohort.has_training_means
         is_absolute = absolute and not cohort.lacks_covariates and cohort.scale_difference is None
         if not absolute:
             notes.append(
@@ -79,7 +84,7 @@ def validate(
                 "but hides how the cohort as a whole differs from the training one, so absolute "
                 "predictions are not assessed and risk groups are relative to this cohort."
             )
-        calibration = _calibration(cohort, horizon, notes) if is_absolute else None
+        calibration = _calibration(cohort, horizon, same_unit, notes) if is_absolute else None
         groups_of_risk = cohort.risk_groups() if family.name == "cox" else None
         effects, drift = _effects(cohort, groups_of_risk)
         estimates = _estimates(cohort, is_absolute)
@@ -95,6 +100,8 @@ def validate(
             n_jobs=n_jobs,
             progress=progress,
         )
+    elif n_random and 0 < size >= len(cohort.gene_pool):
+        notes.append("No other genes are at hand, so the model's are not set against random ones.")
     predictions = {
         "sample": sample_labels(X, cohort.study.dataset.kept_rows),
         "score": cohort.score,
@@ -115,6 +122,7 @@ def validate(
         outcome=family,
         subjects=int(subjects.max() + 1),
         is_absolute=is_absolute,
+        is_training=is_training,
     )
 
 
@@ -151,7 +159,9 @@ def _effects(cohort: NewCohort, risk_groups: Any) -> tuple[dict[str, Effect], fl
     return {name: fit.effect(subjects) for name, fit in fits.items()}, drift
 
 
-def _calibration(cohort: NewCohort, horizon: float | None, notes: list[str]) -> Calibration | None:
+def _calibration(
+    cohort: NewCohort, horizon: float | None, same_unit: bool, notes: list[str]
+) -> Calibration | None:
     model, family = cohort.model, cohort.family
     if family.name != "cox":
         return calibrate(family, cohort.score if family.name == "linear" else expit(cohort.score))
@@ -168,14 +178,14 @@ def _calibration(cohort: NewCohort, horizon: float | None, notes: list[str]) -> 
         )
         return None
     if horizon is None:
-        if not model.follow_up_ / _SAME_UNIT < last < model.follow_up_ * _SAME_UNIT:
+        if not (same_unit or model.follow_up_ / _SAME_UNIT < last < model.follow_up_ * _SAME_UNIT):
             notes.append(
                 f"Follow-up ends at {last:g} here and at {model.follow_up_:g} in training, so the "
                 "times may be in different units, and absolute risks are not assessed. State both "
                 "units, or give the time at which to compare risks."
             )
             return None
-        horizon = _round_down(min(float(np.median(y["time"][y["time"] > 0])), model.follow_up_))
+        horizon = _usual_horizon(model, y["time"])
     if horizon > min(last, model.follow_up_):
         raise InputError(
             f"Risks cannot be compared at time {horizon:g}: follow-up ends at {last:g} in this "
@@ -185,6 +195,14 @@ def _calibration(cohort: NewCohort, horizon: float | None, notes: list[str]) -> 
     for label in np.unique(strata):
         log_hazard[strata == label] += known[label].log_cumulative_at(np.array([horizon]))
     return calibrate(family, -np.expm1(-np.exp(np.minimum(log_hazard, 700))), horizon)
+
+
+def _usual_horizon(model: Any, times: Floats) -> float:
+    trained = getattr(getattr(model, "preparation_", None), "outcome", None)
+    stored: float | None = getattr(trained, "horizon", None)
+    if stored is not None and stored <= min(times.max(), model.follow_up_):
+        return stored
+    return _round_down(min(float(np.median(times[times > 0])), model.follow_up_))
 
 
 def _round_down(time: float) -> float:

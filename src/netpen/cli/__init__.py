@@ -13,6 +13,7 @@ from netpen.cli.grouping import with_option_groups
 from netpen.cli.predict import predict
 from netpen.cli.simulate import simulate
 from netpen.cli.terminal import tell
+from netpen.cli.validate import validate
 from netpen.errors import ConvergenceError, InputError
 
 app = typer.Typer(
@@ -22,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (demo, check, fit, predict, simulate):
+for command in (demo, check, fit, predict, validate, simulate):
     app.command()(with_option_groups(command))
 
 

@@ -7,12 +7,14 @@ import typer
 
 from netpen.cli.fit import Tuning
 from netpen.cli.options import Study
+from netpen.cli.resampling import EvidenceFlags
 from netpen.cli.terminal import describe_account, describe_counts, show
 
 
 def check(
     study: Study,
     tuning: Tuning,
+    evidence: EvidenceFlags,
     out: Annotated[Path | None, typer.Option(hidden=True)] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", hidden=True)] = False,
 ) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
-from netpen.cli.fit import RESULT_FILES, Tuning, describe_model, fit_into
+from netpen.cli.fit import RESULT_FILES, Tuning, describe_fit, fit_into
 from netpen.cli.options import (
     ExpressionFlags,
     NetworkFlags,
@@ -15,6 +15,7 @@ from netpen.cli.options import (
     Study,
     option,
 )
+from netpen.cli.resampling import EvidenceFlags
 from netpen.cli.terminal import show, tell
 
 _STUDY = Study(
@@ -28,7 +29,9 @@ _STUDY = Study(
 
 
 def demo(
+    *,
     out: Annotated[Path | None, option("Keep the input files and the results here.", "DIR")] = None,
+    evidence: EvidenceFlags,
     seed: Seed = 0,
     overwrite: Overwrite = False,
 ) -> None:
@@ -44,11 +47,15 @@ def demo(
         folder = Path(draft).absolute()
         write_simulation(data, folder)
         with chdir(folder):  # so that summary.json names the inputs as they will lie beside it
-            model = fit_into(folder, _STUDY, Tuning(seed=seed))
+            model, gathered = fit_into(folder, _STUDY, Tuning(seed=seed), evidence)
     found = len(set(model.selected_) & set(data.true_genes))
-    show(describe_model(model))
+    show(describe_fit(model, gathered))
     show(
         f"Found {found} of the {len(data.true_genes)} true genes, and selected "
         f"{len(model.selected_) - found} of the {data.X.shape[1] - len(data.true_genes):,} others."
     )
-    show(f"The inputs and results are in {out}" if out else "Add --out DIR to keep the files.")
+    show(
+        f"The inputs and results are in {out}: open report.html"
+        if out
+        else "Add --out DIR to keep the files and the report."
+    )

@@ -1,6 +1,5 @@
 """netpen fit"""
 
-import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -8,14 +7,26 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from netpen.cli.options import OutFolder, Overwrite, Seed, Study, as_settings, option
-from netpen.cli.terminal import describe_counts, show, tell_in_brief
+from netpen.cli.resampling import EvidenceFlags, Jobs, workers
+from netpen.cli.terminal import describe_counts, paragraphs, show, tell_in_brief
 from netpen.errors import InputError, list_some
 
 if TYPE_CHECKING:
+    from netpen.analysis import Evidence
     from netpen.io import Cohort
 
 # Every file that a fit can write. --overwrite removes those that the new run does not.
-RESULT_FILES = ("coefficients.tsv", "summary.json", "model.json")
+RESULT_FILES = (
+    "coefficients.tsv",
+    "summary.json",
+    "model.json",
+    "report.html",
+    "subnetwork.graphml",
+    "subnetworks.tsv",
+    "enrichment.tsv",
+    "stability.tsv",
+    "out_of_fold.tsv",
+)
 
 
 @dataclass(kw_only=True)
@@ -37,9 +48,7 @@ class Tuning:
         "efron"
     )
     seed: Seed = 0
-    jobs: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Threads; by default, one a core.")
-    ] = None
+    jobs: Jobs = None
 
     def lack_of_network(self, study: Study) -> str | None:
         """Why the penalty cannot be used, if it needs a network that was not given."""
@@ -71,8 +80,14 @@ class Tuning:
         return (NetworkLinearCV if cohort.family == "linear" else NetworkLogisticCV)(**options)
 
 
-def fit(study: Study, tuning: Tuning, out: OutFolder, overwrite: Overwrite = False) -> None:
-    """Fit a tuned model to a study's files.
+def fit(
+    study: Study,
+    tuning: Tuning,
+    evidence: EvidenceFlags,
+    out: OutFolder,
+    overwrite: Overwrite = False,
+) -> None:
+    """Fit a tuned model to a study's files, and write a report.
 
     Give --time and --event for a Cox model, or --outcome for a linear or logistic one.
     """
@@ -81,32 +96,51 @@ def fit(study: Study, tuning: Tuning, out: OutFolder, overwrite: Overwrite = Fal
     if fault := tuning.lack_of_network(study):
         raise InputError(fault)
     with staged(out, RESULT_FILES, overwrite=overwrite, inputs=study.paths) as draft:
-        model = fit_into(draft, study, tuning)
-    show(describe_model(model))
-    show(f"Results are in {out}")
+        model, found = fit_into(draft, study, tuning, evidence)
+    show(describe_fit(model, found))
+    show(f"Results are in {out}: open report.html")
 
 
-def fit_into(folder: Path, study: Study, tuning: Tuning) -> Any:
-    """Read the study, fit it, write `RESULT_FILES` into the folder and return the model."""
-    from netpen.io.output import write_table
-    from netpen.io.results import coefficient_table, summarize_fit, write_json
-
+def fit_into(
+    folder: Path, study: Study, tuning: Tuning, asked: EvidenceFlags
+) -> tuple[Any, "Evidence"]:
+    """Read the study, fit it, gather the evidence, and write `RESULT_FILES` into the folder."""
     cohort = study.read()
     tell_in_brief(f"Read {describe_counts(cohort.counts)}.", cohort.account)
 
-    from netpen import save  # Only now, so that a fault in a file does not wait for Numba.
+    # Only now, so that a fault in a file does not wait for Numba and Matplotlib.
+    from netpen.analysis import gather_evidence
+    from netpen.io.results import write_fit
+    from netpen.report import write_report
 
-    model = tuning.estimator(cohort).fit(cohort.X, cohort.y, **cohort.fit_options)
-    model.preparation_ = cohort.preparation
-    summary = summarize_fit(model, cohort, as_settings(study, tuning))
-    write_table(coefficient_table(model, cohort), folder / "coefficients.tsv")
-    save(model, folder / "model.json")
-    write_json(summary, folder / "summary.json")
-    return model
+    with workers(asked.scheduler, tuning.jobs) as n_jobs:
+        model = tuning.estimator(cohort).fit(cohort.X, cohort.y, **cohort.fit_options)
+        model.preparation_ = cohort.preparation
+        evidence = gather_evidence(
+            model,
+            cohort.X,
+            cohort.y,
+            **cohort.fit_options,
+            stability=asked.stability,
+            evaluate=asked.evaluate,
+            n_repeats=asked.repeats,
+            gene_sets=cohort.gene_sets,
+            random_state=tuning.seed,
+            n_jobs=n_jobs,
+            progress=True,
+        )
+    write_fit(folder, model, cohort, evidence, as_settings(study, tuning, asked))
+    write_report(folder / "report.html", model, account=cohort.account, **vars(evidence))
+    return model, evidence
 
 
-def describe_model(model: Any) -> str:
-    table = model.summary()
-    genes = table["feature"][table["penalized"]]
-    paragraphs = [model.choice_] + [f"Strongest first: {list_some(genes, 10)}."] * bool(len(genes))
-    return "\n".join(textwrap.fill(text, 100, break_on_hyphens=False) for text in paragraphs)
+def describe_fit(model: Any, evidence: "Evidence") -> str:
+    genes = model.summary().query("penalized")["feature"]
+    texts = [model.choice_ + f" Strongest first: {list_some(genes, 10)}." * bool(len(genes))]
+    if evidence.stability is not None:
+        texts.append(evidence.stability.describe())
+    if evidence.evaluation is not None:
+        texts.append(evidence.evaluation.verdict)
+    else:
+        texts.append("Not evaluated: add --evaluate to learn whether the model predicts.")
+    return paragraphs(texts)

@@ -23,6 +23,7 @@ def split_commas(entries: list[str] | None) -> list[str]:
     return [cell.strip() for row in rows for cell in row if cell.strip()]
 
 
+Model = Annotated[Path, typer.Argument(metavar="DIR", help="The results of fit, or a model.json.")]
 Expression = Annotated[
     str,
     option(
@@ -37,6 +38,9 @@ TimeUnit = Annotated[
 ]
 MissingCovariates = Annotated[
     Literal["drop", "impute"] | None, option("What to do with a sample that lacks a covariate.")
+]
+Categorical = Annotated[
+    list[str] | None, option("Covariates that are categories; COL=LEVEL sets the reference.", "A,B")
 ]
 IdColumn = Annotated[str | None, option("The clinical column of ids, if two match.", "COL")]
 AllSamples = Annotated[
@@ -190,13 +194,13 @@ class Study:
         option("By default, logistic for two values of --outcome."),
     ] = None
     covariates: Annotated[list[str] | None, option("Clinical columns to adjust for.", "A,B")] = None
-    categorical: Annotated[
-        list[str] | None,
-        option("Covariates that are categories; COL=LEVEL sets the reference.", "A,B"),
-    ] = None
+    categorical: Categorical = None
     gene_sets: Annotated[
         str | None,
-        option("A GMT file. The sets are groups under --penalty edge, or with no network.", "FILE"),
+        option(
+            "GMT pathways to test for enrichment; groups under --penalty edge or no network.",
+            "FILE",
+        ),
     ] = None
     restrict_genes: Annotated[
         list[str] | None, option("Keep only the genes of this list or expression file.", "FILE")
@@ -228,6 +232,14 @@ class Study:
         lists = (self.clinical, self.restrict_genes, self.expression_flags.id_map)
         named = [self.expression, self.network, self.gene_sets, self.network_flags.string_info]
         return [*filter(None, named), *(path for paths in lists for path in paths or ())]
+
+
+def new_cohort_paths(
+    expression: str, clinical: list[str] | None, flags: ExpressionFlags, transfer: TransferFlags
+) -> list[str]:
+    """The files that `predict` and `validate` read, besides the model."""
+    named = [expression, *(clinical or ()), *(flags.id_map or ()), transfer.reference]
+    return [path for path in named if path]
 
 
 def as_settings(*groups: Any) -> dict[str, Any]:

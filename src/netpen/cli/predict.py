@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from netpen.cli.options import (
     AllSamples,
     Clinical,
@@ -12,16 +10,16 @@ from netpen.cli.options import (
     ExpressionFlags,
     IdColumn,
     MissingCovariates,
+    Model,
     Overwrite,
     TimeUnit,
     TransferFlags,
+    new_cohort_paths,
     option,
     split_commas,
 )
 from netpen.cli.terminal import show, tell_in_brief
 from netpen.errors import InputError
-
-Model = Annotated[Path, typer.Argument(metavar="DIR", help="The results of fit, or a model.json.")]
 
 
 def predict(
@@ -52,14 +50,8 @@ def predict(
         raise InputError(
             f"--times must be numbers such as 365,1825, not {','.join(times or ())}."
         ) from None
-    inputs: list[str | Path] = [
-        model,
-        model / "model.json",
-        expression,
-        *(clinical or ()),
-        *(expression_flags.id_map or ()),
-    ]
-    inputs += [transfer.reference] if transfer.reference else []
+    files = new_cohort_paths(expression, clinical, expression_flags, transfer)
+    inputs: list[str | Path] = [model, model / "model.json", *files]
     with staged(out.parent, [out.name], overwrite=overwrite, inputs=inputs) as draft:
         fitted = load(model)
         cohort = prepare_cohort(

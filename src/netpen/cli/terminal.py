@@ -2,7 +2,8 @@
 
 import re
 import sys
-from collections.abc import Mapping
+import textwrap
+from collections.abc import Iterable, Mapping
 from typing import Any, TextIO
 
 from netpen.errors import list_some
@@ -24,6 +25,11 @@ def show(text: str, stream: TextIO | None = None) -> None:
 
 def tell(text: str) -> None:
     show(text, sys.stderr)
+
+
+def paragraphs(texts: Iterable[str]) -> str:
+    """Each text wrapped, with an empty line after it."""
+    return "\n".join(f"{textwrap.fill(text, 100, break_on_hyphens=False)}\n" for text in texts)
 
 
 def tell_in_brief(headline: str, account: Mapping[str, Mapping[str, Any]]) -> None:

@@ -174,12 +174,12 @@ def read_cohort(
     X = as_frame(values, rows.clinical.index, genes)
 
     with naming(*(as_paths(clinical) or [expression])):
-        covariates = _learn_covariates(rows.clinical, columns, set(genes))
+        covariates = learn_covariates(rows.clinical, columns, set(genes))
         coded = code_covariates(covariates, rows.clinical)
     account |= {
         "samples": rows.notes | {"used": X.index.nunique()},
         "outcome": outcome_notes,
-        "covariates": _describe_covariates(covariates, coded),
+        "covariates": describe_covariates(covariates, coded),
         "genes": gene_notes | {"used": len(genes)},
     }
     if network is not None:
@@ -325,7 +325,7 @@ def _usable_genes(values: Matrix, genes: Array, kept: Array, notes: Notes) -> tu
     return (values, genes) if kept.all() else (values[:, kept], genes[kept])
 
 
-def _learn_covariates(clinical: pd.DataFrame, columns: Columns, genes: set[str]) -> list[Covariate]:
+def learn_covariates(clinical: pd.DataFrame, columns: Columns, genes: set[str]) -> list[Covariate]:
     references = columns.references
     return [
         learn_covariate(
@@ -338,7 +338,7 @@ def _learn_covariates(clinical: pd.DataFrame, columns: Columns, genes: set[str])
     ]
 
 
-def _describe_covariates(covariates: Sequence[Covariate], coded: pd.DataFrame) -> Notes:
+def describe_covariates(covariates: Sequence[Covariate], coded: pd.DataFrame) -> Notes:
     def describe(one: Covariate) -> str:
         if isinstance(one, CategoricalCovariate):
             return f"{one.column} ({', '.join(one.features) or 'nothing'} against {one.reference})"

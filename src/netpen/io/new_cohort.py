@@ -10,7 +10,15 @@ import pandas as pd
 from netpen.errors import InputError, list_some
 from netpen.io import responses
 from netpen.io.clinical import load_clinical
-from netpen.io.cohort import Account, as_paths, code_covariates, gather_rows, known_ids
+from netpen.io.cohort import (
+    Account,
+    as_paths,
+    code_covariates,
+    describe_covariates,
+    gather_rows,
+    known_ids,
+    learn_covariates,
+)
 from netpen.io.columns import Columns
 from netpen.io.expression import ExpressionOptions
 from netpen.io.model_genes import ModelGenes, TransferOptions
@@ -37,6 +45,9 @@ class NewCohort:
     y : the outcome, if its columns were named, with times in the model's unit; else None.
     strata : each row's stratum, if the model has strata and the cohort has their column.
     rescaled, gene_score_only : whether only ranks, or only the genes' score, can be trusted.
+    added_covariates : the columns of X that hold covariates which the model does not have.
+    horizon : the time at which follow-up was censored, in the model's unit; or None.
+    same_unit : whether both cohorts state their unit of time, so that the two surely agree.
     """
 
     X: pd.DataFrame
@@ -47,7 +58,20 @@ class NewCohort:
     groups: Array | None
     rescaled: bool
     gene_score_only: bool
+    added_covariates: list[str]
+    horizon: float | None
+    same_unit: bool
     account: Account
+
+    @property
+    def validation_options(self) -> dict[str, Any]:
+        """Arguments for ``netpen.validate(model, cohort.X, cohort.y, ...)``."""
+        names = ("horizon", "same_unit", "sample_weight", "offset", "groups")
+        return {name: getattr(self, name) for name in names} | {
+            "covariates": self.added_covariates,
+            "absolute": not self.rescaled,
+            "genes_only": self.gene_score_only,
+        }
 
 
 def prepare_cohort(
@@ -61,9 +85,9 @@ def prepare_cohort(
 ) -> NewCohort:
     """Take a new cohort's files through the steps that `model.preparation_` records.
 
-    The model names its own covariates, strata and offset. Give `columns` to read an outcome too,
-    or to say what to do with missing covariates. `expression_options` may name another transform
-    or id map, for another platform.
+    The model names its own covariates, strata and offset. Give `columns` to read an outcome or
+    further covariates too, or to say what to do with missing ones. `expression_options` may name
+    another transform or id map, for another platform.
     """
     transfer, options = transfer or TransferOptions(), expression_options or ExpressionOptions()
     preparation = preparation_of(model)
@@ -90,17 +114,25 @@ def prepare_cohort(
         if response.offset is not None and np.isnan(response.offset).any():
             lacking = list_some(rows.clinical.index[np.isnan(response.offset)])
             raise InputError(f"The offset is missing for {lacking}.{_GENES_ALONE}")
-        spelt = dict(zip(columns.covariates, (one.column for one in covariates), strict=True))
+        # The model's covariates come first, spelt as this cohort spells them.
+        spelt = dict(zip(columns.covariates, (one.column for one in covariates), strict=False))
         coded = code_covariates(covariates, rows.clinical.rename(columns=spelt))
+        further = replace(columns, covariates=columns.covariates[len(covariates) :])
+        added = learn_covariates(rows.clinical, further, {*genes.names, *coded})
+        coded_added = code_covariates(added, rows.clinical)
+        horizon, same_unit = None, False
         if outcome is not None and response.y is not None:
             account["outcome"] = responses.describe_outcome(rows.clinical, response.y, outcome)
-            _convert_outcome(response.y, outcome, preparation.outcome, columns)
+        if isinstance(outcome, SurvivalOutcome) and response.y is not None:
+            horizon, same_unit = _convert_outcome(response.y, outcome, preparation.outcome, columns)
 
     with naming(expression):
         X, gene_notes = genes.prepare(measurements, rows, transfer)
     account |= {"samples": rows.notes | {"used": X.index.nunique()}, "genes": gene_notes}
-    account["covariates"] = {"missing_values_imputed": int(coded.isna().to_numpy().sum())}
-    coded = coded.fillna({name: genes.typical[name] for name in coded})
+    fills = {name: genes.typical[name] for name in coded} | coded_added.median().to_dict()
+    coded = pd.concat([coded, coded_added], axis=1)
+    account["covariates"] = describe_covariates([*covariates, *added], coded)
+    coded = coded.fillna(fills)
     strata = column_levels(rows.clinical[columns.strata]).to_numpy() if columns.strata else None
     return NewCohort(
         pd.concat([X, coded.set_axis(X.index)], axis=1),
@@ -111,6 +143,9 @@ def prepare_cohort(
         response.groups,
         transfer.rescale or transfer.reference is not None,
         transfer.gene_score_only,
+        list(coded_added),
+        horizon,
+        same_unit,
         account,
     )
 
@@ -146,8 +181,11 @@ def _with_model_columns(
     strata = columns.strata or getattr(preparation.outcome, "strata", None)
     return replace(
         columns,
-        covariates=[one.column for one in covariates],
-        categorical=[one.column for one in covariates if isinstance(one, CategoricalCovariate)],
+        covariates=[*(one.column for one in covariates), *columns.covariates],
+        categorical=[
+            *(one.column for one in covariates if isinstance(one, CategoricalCovariate)),
+            *columns.categorical,
+        ],
         offset=offset,
         strata=strata if columns.strata or name_key(strata or "?") in keys else None,
     )
@@ -179,11 +217,15 @@ def _new_outcome(rows: Rows, columns: Columns, trained: Outcome | None) -> Outco
     return responses.learn_outcome(rows.clinical, columns)
 
 
-def _convert_outcome(y: Array, outcome: Outcome, trained: Outcome | None, columns: Columns) -> None:
-    """Put the times of y in the model's unit, in place."""
-    if not isinstance(outcome, SurvivalOutcome):
-        return
+def _convert_outcome(
+    y: Array, outcome: SurvivalOutcome, trained: Outcome | None, columns: Columns
+) -> tuple[float | None, bool]:
+    """Put the times of y in the model's unit, in place. Returns `horizon` and `same_unit`."""
     model_unit = getattr(trained, "time_unit", None)
     unit = outcome.time_unit if model_unit else columns.time_unit
     for field in {"time", "start"} & set(y.dtype.names or ()):
         y[field] = convert_times(y[field], unit, model_unit)
+    horizon = (
+        outcome.horizon and convert_times(np.array([outcome.horizon]), unit, model_unit).item()
+    )
+    return horizon, unit is not None

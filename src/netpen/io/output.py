@@ -18,7 +18,8 @@ _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*\Z)")
 def write_table(table: pd.DataFrame, path: FilePath) -> None:
     """Write a TSV (or a CSV, if the name says so) without the index, with numbers in full.
 
-    Text that a spreadsheet would run as a formula gets an apostrophe before it.
+    A list is joined by semicolons. Text that a spreadsheet would run as a formula gets an
+    apostrophe before it.
     """
     safe = table.set_axis([_as_text(name) for name in table.columns], axis=1)
     for position, dtype in enumerate(table.dtypes):
@@ -80,4 +81,6 @@ def staged(
 
 
 def _as_text(cell: object) -> object:
+    if isinstance(cell, list):
+        cell = "; ".join(map(str, cell))
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

@@ -7,6 +7,7 @@ from typing import Any
 
 from netpen import plots
 from netpen.analysis import Validation, subnetworks
+from netpen.analysis.transfer import IN_SAMPLE
 from netpen.report.flow import Account
 from netpen.report.methods import Methods
 from netpen.report.page import Finding, number, svg, write_page
@@ -22,6 +23,8 @@ def write_validation_report(
 ) -> None:
     """Write the result of `validate` as one HTML file. `account` is the new cohort's."""
     methods, figures, unit = Methods(), {}, time_unit_of(model)
+    if (account or {}).get("outcome", {}).get("time_unit") == "not stated":
+        unit = None
     methods.add_model(model)
     methods.add_validation(validation)
     if validation.family == "cox":
@@ -58,7 +61,8 @@ def write_validation_report(
 def _findings(validation: Validation, time_unit: str | None) -> list[Finding]:
     score = f"{validation.metric} {number(validation.estimates['model'].value, '.2f')}"
     tone = "yes" if validation.beats_chance else "no"
-    findings = [
+    findings = [Finding("Is this a new cohort?", "No", "no", IN_SAMPLE)] * validation.is_training
+    findings += [
         Finding("How well does it predict here?", score, tone, validation.performance_finding),
         Finding.of("Do the genes add anything?", validation.genes_help, validation.genes_finding),
     ]
