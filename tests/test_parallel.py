@@ -10,8 +10,10 @@ import pytest
 
 import netpen
 from netpen import InputError, parallel
+from netpen.cli import main
 from netpen.parallel import dask_cluster, run_tasks, stop_if_cancelled
 from tests.analysis.cohorts import cohort
+from tests.io.samples import StudyFiles
 
 
 def test_results_keep_the_order_of_the_tasks():
@@ -79,6 +81,22 @@ def test_a_cluster_gives_the_result_of_threads(cluster):
         assert sum(finished_tasks(client).values()) > 40
     for result, reference in zip(results, expected, strict=True):
         assert np.array_equal(result, reference)
+
+
+def test_the_command_line_gives_the_files_of_threads(cluster, tmp_path):
+    def fit(out, *more):
+        options = "--time time --event event --stability --evaluate --folds 3 --penalty lnet"
+        with pytest.raises(SystemExit, match=r"^0$"):
+            main(["fit", *StudyFiles(tmp_path).flags(), *options.split(), *more, "--out", str(out)])
+        return {file.name: file.read_bytes() for file in out.iterdir()}
+
+    ours = fit(tmp_path / "threads", "--jobs", "1")
+    with dask_cluster(cluster.scheduler_address) as client:
+        before = sum(finished_tasks(client).values())
+    theirs = fit(tmp_path / "dask", "--jobs", "1", "--scheduler", cluster.scheduler_address)
+    with dask_cluster(cluster.scheduler_address) as client:
+        assert sum(finished_tasks(client).values()) > before + 100
+    assert [name for name in ours if ours[name] != theirs[name]] == ["summary.json"]
 
 
 def test_shared_data_is_unpacked_once_a_worker(cluster, tmp_path):

@@ -160,3 +160,20 @@ def test_bad_input_is_refused():
         evaluate(netpen.NetworkCox(), data.X, data.y, baselines=["forest"])
     with pytest.raises(InputError, match="Use fewer folds"):
         evaluate(netpen.NetworkCox(), data.X, data.y, cv=KFold(12), baselines=())
+
+
+def test_held_out_risks_are_those_of_each_folds_survival_curves():
+    data = cohort()
+    strata = np.resize(["a", "b"], len(data.y))
+    y, horizon = netpen.survival(data.y["time"], data.y["event"], strata=strata), 1.0
+    model = netpen.NetworkCox(alpha=0.05, **data.options)
+    result = netpen.evaluate(model, data.X, y, cv=3, baselines=(), horizon=horizon)
+    held_out = result.predictions.query("fold == 2")
+    test = data.X.index.isin(held_out["sample"])
+    curves = model.fit(data.X[~test], y[~test]).predict_survival_function(
+        data.X[test], [horizon], strata=strata[test]
+    )
+    assert held_out["risk"].to_numpy() == pytest.approx(1 - curves[:, 0])
+    assert result.calibration.error < result.calibration.reference_error
+    with pytest.raises(netpen.InputError, match="past the longest follow-up"):
+        netpen.evaluate(model, data.X, y, horizon=1e9)

@@ -145,3 +145,25 @@ def test_a_model_without_genes_claims_nothing_for_them(family):
     assert result.random_signatures is None
     assert "holds no genes" in result.verdict
     json.dumps(result.to_dict(), allow_nan=False)
+
+
+def test_the_training_samples_are_recognized_but_a_centred_cohort_is_not():
+    old, new = cohort(), cohort(seed=1)
+    model = netpen.NetworkCox(alpha=0.05).fit(old.X, old.y)
+    assert netpen.validate(model, old.X[::-1], old.y[::-1], n_random=0).is_training
+    assert not netpen.validate(model, new.X, new.y, n_random=0).is_training
+    model.fit(old.X - old.X.mean(), old.y)
+    assert not netpen.validate(model, new.X - new.X.mean(), new.y, n_random=0).is_training
+
+
+def test_censoring_at_the_horizon_leaves_the_calibration_as_it_was():
+    old, new = cohort(), cohort(seed=1)
+    model, time = netpen.NetworkCox(alpha=0.05).fit(old.X, old.y), new.y["time"]
+    horizon = float(np.median(time))
+    cut = netpen.survival(np.minimum(time, horizon), new.y["event"] & (time <= horizon))
+    whole, censored = (
+        netpen.validate(model, new.X, y, horizon=horizon, n_random=0).calibration
+        for y in (new.y, cut)
+    )
+    assert censored.error == pytest.approx(whole.error)
+    assert censored.groups.to_numpy() == pytest.approx(whole.groups.to_numpy(), nan_ok=True)

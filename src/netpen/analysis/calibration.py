@@ -5,12 +5,13 @@ from __future__ import annotations
 import warnings
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from netpen.analysis.wording import with_interval
+from netpen.analysis.wording import json_records, with_interval
 from netpen.families.base import Family
 from netpen.metrics import brier_score, kaplan_meier
 from netpen.typing import Floats, Indices
@@ -27,7 +28,7 @@ class Calibration:
     Attributes
     ----------
     overall : predicted, observed, and the observed value's 95% interval, for the whole cohort.
-    groups : the same for groups of similar predictions.
+    groups : the same for groups of similar predictions; NaN if none was followed to the horizon.
     error, reference_error : the mean squared error (for risks, the Brier score) of the
         predictions, and of predicting the cohort's own average for everyone.
     """
@@ -62,6 +63,12 @@ class Calibration:
             + (f": the model predicts too {side} in this cohort." if self.is_off else ".")
         )
 
+    def to_dict(self) -> dict[str, Any]:
+        overall = self.overall.to_frame("all").T
+        overall = overall.assign(error=self.error, reference_error=self.reference_error)
+        groups = list(json_records(self.groups).values())
+        return {"horizon": self.horizon, **json_records(overall)["all"], "groups": groups}
+
 
 def calibrate(family: Family, predicted: Floats, horizon: float | None = None) -> Calibration:
     """`predicted` holds one risk by `horizon`, probability or expected outcome a row."""
@@ -87,7 +94,9 @@ def _compare(
         curve = kaplan_meier(y, weight * effective / weight.sum())
         observed, step = 1 - curve.at(horizon)[0], np.searchsorted(curve.times, horizon, "right")
         high, low = (1 - np.append(1.0, limit)[step] for limit in curve.interval())
-        if observed in (0, 1):
+        if np.isnan(observed):
+            low = high = np.nan
+        elif observed in (0, 1):
             # Greenwood's interval has no width here.
             followed = np.count_nonzero(y["time"] >= horizon) if observed == 0 else effective
             low, high = _wilson(observed, max(float(followed), 1))
@@ -114,5 +123,8 @@ def _wilson(share: float, count: float) -> tuple[float, float]:
 def _squared_error(family: Family, predicted: Floats, horizon: float | None) -> float:
     if horizon is None:
         return float(family.loss.weight @ (family.y - predicted) ** 2)
+    # Whoever is censored just at the horizon is known to have reached it without an event.
+    y = family.y.copy()
+    y["time"][(y["time"] == horizon) & ~y["event"]] = np.nextafter(horizon, np.inf)
     with warnings.catch_warnings(action="ignore"):
-        return float(brier_score(family.y, 1 - predicted, [horizon], family.weight)[0])
+        return float(brier_score(y, 1 - predicted, [horizon], family.weight)[0])

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from netpen.analysis.baselines import BASELINES, COVARIATES, ELASTIC_NET, LASSO, MODEL, REWIRED
+from netpen.analysis.calibration import Calibration, calibrate
 from netpen.analysis.performance import CHANCE, METRIC_NAMES, interval_row
 from netpen.analysis.wording import json_records, with_interval
 from netpen.families.base import Family
@@ -23,7 +26,8 @@ class Evaluation:
     ----------
     estimates : each method's C-index, AUC or R², with its error.
     predictions : one row a sample and repeat: the outcome, each method's out-of-fold linear
-        predictor, and the model's `gene_score` relative to its training median.
+        predictor, and the model's `gene_score` relative to its training median. For Cox,
+        `risk` is the model's chance of an event by `horizon`.
     fits : the number of genes and the penalty that each method chose in each outer fold.
     outcome : the outcome and weights of the rows of `predictions`.
     """
@@ -35,6 +39,7 @@ class Evaluation:
     outcome: Family
     has_covariates: bool
     uses_network: bool
+    horizon: float | None = None
 
     def __repr__(self) -> str:
         return f"{self.scores.round(3)}\n\n{self.verdict}"
@@ -133,6 +138,17 @@ class Evaluation:
         rows = np.flatnonzero(self.predictions["repeat"] == 1)
         return self.predictions.iloc[rows], self.outcome.take(rows)
 
+    @cached_property
+    def calibration(self) -> Calibration | None:
+        """The first repeat's predictions against outcomes. None where there are no risks."""
+        table, outcome = self.first_repeat()
+        if self.family != "cox":
+            eta = table["model"].to_numpy()
+            return calibrate(outcome, eta if self.family == "linear" else expit(eta))
+        if self.horizon is None or table["risk"].isna().any():
+            return None
+        return calibrate(outcome, table["risk"].to_numpy(), self.horizon)
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "verdict": self.verdict,
@@ -141,4 +157,5 @@ class Evaluation:
             "metric": self.metric,
             "scores": json_records(self.scores),
             "differences": json_records(self.differences),
+            "calibration": self.calibration and self.calibration.to_dict(),
         }

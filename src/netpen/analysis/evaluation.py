@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from netpen.analysis.absolute_risk import check_horizon, has_periods, risk_by, usual_horizon
 from netpen.analysis.baselines import (
     BASELINES,
     COVARIATES,
@@ -40,6 +41,7 @@ class _Task(NamedTuple):
     method: str
     split: Split
     seed: int
+    horizon: float | None
 
 
 class _Scored(NamedTuple):
@@ -49,6 +51,7 @@ class _Scored(NamedTuple):
     gene_score: Floats  # relative to the training median
     selected: int
     penalty: str
+    risk: Floats | None = None
 
 
 def evaluate(
@@ -59,6 +62,7 @@ def evaluate(
     cv: Any = 5,
     n_repeats: int = 1,
     baselines: Sequence[str] = BASELINES,
+    horizon: float | None = None,
     sample_weight: Any = None,
     offset: Any = None,
     groups: Any = None,
@@ -76,6 +80,8 @@ def evaluate(
     n_repeats : how many times a number of folds is drawn afresh.
     baselines : of "lasso", "enet" (both tuned) and "rewired" (the estimator on a network with
         shuffled edges, another in each fold). The unpenalized columns alone are always scored.
+    horizon : the time by which a Cox model's risks are predicted, for calibration. By default the
+        one at which a fitted model's training was censored, or a round time near the median.
     groups : the subject of each row. A subject's rows stay in one fold.
     """
     study = Study(estimator, X, y, sample_weight, offset, groups)
@@ -84,6 +90,7 @@ def evaluate(
         check_choice(name, "Each baseline", BASELINES)
     check_count(n_repeats, "n_repeats", 1, MAX_REPEATS)
     with one_blas_thread():
+        horizon = _settle_horizon(study, horizon)
         seeds = task_seeds(random_state, n_repeats + 1)
         splits = [
             split for seed in seeds[1:] for split in make_splits(study.whole, cv, groups, seed)
@@ -93,7 +100,7 @@ def evaluate(
     methods = [MODEL, *(name for name in BASELINES[::-1] if name in baselines), COVARIATES]
     methods = [name for name in methods if has_network or name != REWIRED]
     draws = list(zip(splits, task_seeds(seeds[0], len(splits)), strict=True))
-    tasks = [_Task(method, *draw) for method in methods for draw in draws]
+    tasks = [_Task(method, *draw, horizon) for method in methods for draw in draws]
     label = "Nested cross-validation" if progress else None
     results = iter(run_tasks(_score_fold, tasks, shared=(study,), n_jobs=n_jobs, progress=label))
     scored = {method: [next(results) for _ in splits] for method in methods}
@@ -116,7 +123,19 @@ def evaluate(
         outcome=dataset.family.take(rows),
         has_covariates=bool((dataset.factors == 0).any() or dataset.family.offset.any()),
         uses_network=has_network,
+        horizon=horizon,
     )
+
+
+def _settle_horizon(study: Study, horizon: float | None) -> float | None:
+    family = study.dataset.family
+    check_horizon(horizon, family.name)
+    if family.name != "cox" or has_periods(family.y, study.subjects):
+        return None
+    times = family.y["time"]
+    if horizon is not None and horizon > times.max():
+        raise InputError(f"horizon is {horizon:g}, past the longest follow-up of {times.max():g}.")
+    return horizon or usual_horizon(study.estimator, times) or None
 
 
 def _score_fold(study: Study, task: _Task) -> _Scored:
@@ -136,7 +155,10 @@ def _score_fold(study: Study, task: _Task) -> _Scored:
     eta = model.linear_predictor(study.X, study.offset)[kept]
     genes = model.gene_score(study.X)[kept]
     relative = genes[test] - np.median(genes[train])
-    return _Scored(eta[test], relative, len(model.selected_), str(model.penalty_))
+    risk = None
+    if task.method == MODEL and task.horizon is not None:
+        risk = risk_by(model, eta[test], study.dataset.family.y[test], task.horizon)
+    return _Scored(eta[test], relative, len(model.selected_), str(model.penalty_), risk)
 
 
 def _estimate(study: Study, splits: list[Split], folds: list[_Scored]) -> Estimate:
@@ -173,6 +195,7 @@ def _predictions(
         name for name in ("start", "time", "event", "strata") if name in (y.dtype.names or ())
     ]
     outcome = {name: y[name].astype(int) if name == "event" else y[name] for name in fields}
+    risks = [fold.risk for fold in scored[MODEL] if fold.risk is not None]
     return pd.DataFrame(
         {
             "sample": sample_labels(study.X, dataset.kept_rows[rows]),
@@ -183,5 +206,6 @@ def _predictions(
                 name: np.concatenate([fold.eta for fold in folds]) for name, folds in scored.items()
             },
             "gene_score": np.concatenate([fold.gene_score for fold in scored[MODEL]]),
+            **({"risk": np.concatenate(risks)} if risks else {}),
         }
     )

@@ -13,7 +13,7 @@ from netpen.errors import InputError, list_some
 from netpen.fitting.dataset import per_sample
 from netpen.fitting.matrix import dense_columns
 from netpen.network.labels import match_labels
-from netpen.preprocessing.rescaling import describe_scale_difference
+from netpen.preprocessing.rescaling import are_training_means, describe_scale_difference
 from netpen.typing import Array, Floats, Matrix
 
 _GENES_FOR_SCALE = 1000
@@ -98,13 +98,9 @@ class NewCohort:
 
     @property
     def has_training_means(self) -> bool:
-        """Whether these are the training samples. Centred data cannot tell: all its means are 0."""
         model, is_shared = self.model, self._varies[self._place]
-        trained, tiny = model.mean_[is_shared], 1e-9 * model.scale_[is_shared]
         means = self.study.whole.design.center[self._place[is_shared]]
-        # Not all need agree: a gene's missing values may have been filled in another way.
-        agrees = (np.abs(means - trained) <= tiny)[np.abs(trained) > tiny]
-        return bool(agrees.sum() > len(trained) / 2)
+        return are_training_means(means, model.mean_[is_shared], model.scale_[is_shared])
 
     def risk_groups(self) -> Array:
         """By the training median; without the covariates, by the gene score's training mean."""

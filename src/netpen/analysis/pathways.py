@@ -37,7 +37,8 @@ def enrichment(
 
     Returns
     -------
-    One row a tested set, by p-value: gene_set, size, overlap, expected, fold, p_value, fdr, genes.
+    One row a tested set, by p-value: gene_set, size, overlap, expected, fold, p_value, fdr, genes;
+    and `description` second, if the sets were read from a file that describes them.
     """
     if isinstance(selected, NetworkModel):
         model, selected = selected, selected.summary().query("penalized")["feature"]
@@ -74,6 +75,8 @@ def enrichment(
             ],
         }
     )
+    if descriptions := getattr(gene_sets, "descriptions", None):
+        table.insert(1, "description", [descriptions.get(names[k], "") for k in tested])
     return table.sort_values("p_value", kind="stable", ignore_index=True)
 
 

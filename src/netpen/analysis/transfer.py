@@ -41,6 +41,7 @@ class Validation:
     coverage : the share of the genes' coefficient weight that this cohort measures.
     predictions : each sample's score, gene score and, for Cox, risk group by the training median.
     is_training : whether the samples are those that the model was fitted to.
+    time_unit : the model's, unless this cohort's times may be in another.
     """
 
     family: str
@@ -57,6 +58,7 @@ class Validation:
     subjects: int
     is_absolute: bool
     is_training: bool
+    time_unit: str | None
 
     def __repr__(self) -> str:
         return f"{self.scores.round(3)}\n\n{self.associations.round(3)}\n\n{self.verdict}"
@@ -137,9 +139,9 @@ class Validation:
     @property
     def findings(self) -> list[str]:
         """All findings and notes, in plain words."""
-        checks = (self.random_signatures, self.calibration)
         findings = [IN_SAMPLE] * self.is_training + [self.performance_finding, self.genes_finding]
-        findings += [check.describe() for check in checks if check is not None]
+        findings += [self.random_signatures.describe()] if self.random_signatures else []
+        findings += [self.calibration.describe(self.time_unit)] if self.calibration else []
         return list(filter(None, [*findings, self.proportional_hazards_finding, *self.notes]))
 
     @property
@@ -161,16 +163,8 @@ class Validation:
             "adjusted_for": self.adjusted_for,
             "proportional_hazards_p": None if math.isnan(drift) else drift,
             "coverage": self.coverage,
-            "calibration": calibration
-            and {
-                "horizon": calibration.horizon,
-                **json_records(
-                    calibration.overall.to_frame("all").T.assign(
-                        error=calibration.error, reference_error=calibration.reference_error
-                    )
-                )["all"],
-                "groups": list(json_records(calibration.groups).values()),
-            },
+            "time_unit": self.time_unit,
+            "calibration": calibration and calibration.to_dict(),
             "random_signatures": signatures
             and {
                 "size": signatures.size,

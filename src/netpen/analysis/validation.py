@@ -10,6 +10,13 @@ import pandas as pd
 from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted
 
+from netpen.analysis.absolute_risk import (
+    check_horizon,
+    has_periods,
+    risk_by,
+    trained_outcome,
+    usual_horizon,
+)
 from netpen.analysis.calibration import Calibration, calibrate
 from netpen.analysis.new_cohort import NewCohort
 from netpen.analysis.performance import concordance, r_squared
@@ -19,10 +26,8 @@ from netpen.analysis.study import check_count, require_estimator, sample_labels
 from netpen.analysis.transfer import Validation
 from netpen.errors import InputError, list_some
 from netpen.metrics import Estimate
-from netpen.models.hazard import NO_STRATUM
 from netpen.parallel import one_blas_thread
-from netpen.penalties.base import check_number
-from netpen.typing import Floats, Matrix
+from netpen.typing import Matrix
 
 MAX_RANDOM_SIGNATURES = 1_000_000
 # Months and weeks are the two closest units of time, and differ by a little more than this.
@@ -39,6 +44,7 @@ def validate(
     same_unit: bool = False,
     absolute: bool = True,
     genes_only: bool = False,
+    in_sample: bool = False,
     n_random: int = 1000,
     sample_weight: Any = None,
     offset: Any = None,
@@ -62,27 +68,26 @@ def validate(
     absolute : False if X was rescaled to the training cohort, which keeps the order of the
         samples but not their absolute risks. Calibration is then left out.
     genes_only : score the genes alone, for a cohort that lacks the model's covariates.
+    in_sample : these are the training samples, and the result must say so. Unless X was rescaled,
+        that is also told from the columns' means.
     n_random : the number of random signatures.
     """
     require_estimator(model)
     check_is_fitted(model)
     check_count(n_random, "n_random", 0, MAX_RANDOM_SIGNATURES)
-    if horizon is not None:
-        check_number(horizon, "horizon", 0, above=True)
-        if model.family != "cox":
-            raise InputError("horizon is a time, so it applies only to a Cox model.")
+    check_horizon(horizon, model.family)
     with one_blas_thread():
         cohort = NewCohort(model, X, y, covariates, genes_only, sample_weight, offset, groups)
         family, subjects = cohort.family, cohort.study.subjects
         notes = cohort.cautions()
         # Rescaling gives any cohort the training means.
-        is_training = absolute and cohort.has_training_means
+        is_training = in_sample or (absolute and cohort.has_training_means)
         is_absolute = absolute and not cohort.lacks_covariates and cohort.scale_difference is None
         if not absolute:
             notes.append(
-                "The genes were rescaled within this cohort. That keeps the order of its samples, "
-                "but hides how the cohort as a whole differs from the training one, so absolute "
-                "predictions are not assessed and risk groups are relative to this cohort."
+                "The genes were rescaled to the training cohort. Samples can then be ranked, but "
+                "any true difference between the two cohorts is lost, so absolute predictions are "
+                "not assessed and risk groups are only relative."
             )
         calibration = _calibration(cohort, horizon, same_unit, notes) if is_absolute else None
         groups_of_risk = cohort.risk_groups() if family.name == "cox" else None
@@ -108,6 +113,7 @@ def validate(
         "gene_score": cohort.gene_score,
         **({} if groups_of_risk is None else {"risk_group": groups_of_risk}),
     }
+    unit = getattr(trained_outcome(model), "time_unit", None)
     return Validation(
         family=family.name,
         estimates=estimates,
@@ -123,6 +129,7 @@ def validate(
         subjects=int(subjects.max() + 1),
         is_absolute=is_absolute,
         is_training=is_training,
+        time_unit=unit if same_unit or calibration is not None else None,
     )
 
 
@@ -165,17 +172,9 @@ def _calibration(
     model, family = cohort.model, cohort.family
     if family.name != "cox":
         return calibrate(family, cohort.score if family.name == "linear" else expit(cohort.score))
-    y, known = family.y, model.baseline_hazard_
-    last = float(y["time"].max())
-    is_stratified = list(known) != [NO_STRATUM]
-    strata = np.full(len(y), NO_STRATUM)
-    if is_stratified and "strata" in (y.dtype.names or ()):
-        strata = y["strata"]
-    if not set(strata) <= set(known):
-        notes.append(
-            f"The model has baseline risks only for the strata {list_some(known)}, and not every "
-            "sample is in one of them, so absolute risks are not assessed."
-        )
+    y, last = family.y, float(family.y["time"].max())
+    if has_periods(y, cohort.study.subjects):
+        notes.append("Subjects have several periods at risk, so absolute risks are not assessed.")
         return None
     if horizon is None:
         if not (same_unit or model.follow_up_ / _SAME_UNIT < last < model.follow_up_ * _SAME_UNIT):
@@ -185,27 +184,17 @@ def _calibration(
                 "units, or give the time at which to compare risks."
             )
             return None
-        horizon = _usual_horizon(model, y["time"])
+        horizon = usual_horizon(model, y["time"], model.follow_up_)
     if horizon > min(last, model.follow_up_):
         raise InputError(
             f"Risks cannot be compared at time {horizon:g}: follow-up ends at {last:g} in this "
             f"cohort and at {model.follow_up_:g} in training. Are the times in the same unit?"
         )
-    log_hazard: Floats = cohort.score.copy()
-    for label in np.unique(strata):
-        log_hazard[strata == label] += known[label].log_cumulative_at(np.array([horizon]))
-    return calibrate(family, -np.expm1(-np.exp(np.minimum(log_hazard, 700))), horizon)
-
-
-def _usual_horizon(model: Any, times: Floats) -> float:
-    trained = getattr(getattr(model, "preparation_", None), "outcome", None)
-    stored: float | None = getattr(trained, "horizon", None)
-    if stored is not None and stored <= min(times.max(), model.follow_up_):
-        return stored
-    return _round_down(min(float(np.median(times[times > 0])), model.follow_up_))
-
-
-def _round_down(time: float) -> float:
-    """To one significant digit."""
-    unit = 10.0 ** math.floor(math.log10(time))
-    return min(float(f"{math.floor(time / unit) * unit:.1g}"), time)
+    risk = risk_by(model, cohort.score, y, horizon)
+    if np.isnan(risk).any():
+        notes.append(
+            "Not every sample is in one of the strata for which the model has baseline risks "
+            f"({list_some(model.baseline_hazard_)}), so absolute risks are not assessed."
+        )
+        return None
+    return calibrate(family, risk, horizon)

@@ -1,5 +1,7 @@
 """The ``netpen`` command. A command imports what it needs when it runs, so that help is instant."""
 
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -48,6 +50,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. A fault in the input exits with status 2, and any other failure with 1."""
     # A job scheduler's stop signal then cleans up as Ctrl-C does.
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Importing the scientific libraries makes many objects and no garbage. Searching them over
+    # and over, and again at exit, would take a fifth of a short run.
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="netpen")
     except (InputError, OSError, ConvergenceError, MemoryError) as error:
@@ -55,3 +62,4 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(2 if isinstance(error, InputError | OSError) else 1)
     finally:
         signal.signal(signal.SIGTERM, earlier)
+        gc.set_threshold(*thresholds)

@@ -66,7 +66,7 @@ def validate(
     model_file = model / "model.json" if model.is_dir() else model
     inputs = [str(model_file), *new_cohort_paths(expression, clinical, expression_flags, transfer)]
     # The fit's own results count as inputs, so that --overwrite cannot replace them.
-    spared = [*inputs, *(str(model / name) for name in RESULT_FILES)]
+    spared = [*inputs, *(str(model_file.with_name(name)) for name in RESULT_FILES)]
     with (
         staged(out, RESULT_FILES, overwrite=overwrite, inputs=spared) as draft,
         workers(scheduler, jobs) as n_jobs,

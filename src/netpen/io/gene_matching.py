@@ -7,6 +7,7 @@ import numpy as np
 
 from netpen.errors import InputError, list_some
 from netpen.io.expression import read_gene_list
+from netpen.io.formats.gmt import GeneSets
 from netpen.io.source import FilePath, Notes, naming
 from netpen.network import Network
 from netpen.network.graph import MIN_OVERLAP
@@ -42,8 +43,8 @@ def match_network(
 
 
 def match_gene_sets(
-    gene_sets: dict[str, list[str]], genes: Array, id_maps: Sequence[IdMap]
-) -> tuple[dict[str, list[str]], Notes]:
+    gene_sets: GeneSets, genes: Array, id_maps: Sequence[IdMap]
+) -> tuple[GeneSets, Notes]:
     """Each set's measured members, spelt as the genes are. A set with none is dropped."""
     members = list(dict.fromkeys(gene for one in gene_sets.values() for gene in one))
     id_map = best_id_map(members, id_maps)
@@ -56,7 +57,7 @@ def match_gene_sets(
         for name, one in gene_sets.items()
     }
     kept = {name: one for name, one in matched.items() if one}
-    return kept, {
+    return GeneSets(kept, descriptions=gene_sets.descriptions), {
         "sets_read": len(gene_sets),
         "sets_without_a_measured_gene_dropped": len(gene_sets) - len(kept),
         "unmeasured_members_dropped": len(members) - len(gene_of),

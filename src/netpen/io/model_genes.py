@@ -16,7 +16,12 @@ from netpen.io.source import FilePath, Notes, naming
 from netpen.network.labels import match_labels
 from netpen.preprocessing import Preparation
 from netpen.preprocessing.genes import IdMap, best_id_map, plain_id
-from netpen.preprocessing.rescaling import describe_scale_difference, rescale
+from netpen.preprocessing.rescaling import (
+    are_training_means,
+    describe_scale_difference,
+    moments,
+    rescale,
+)
 from netpen.typing import Array, Floats, Indices
 
 
@@ -67,6 +72,8 @@ class ModelGenes:
         columns = self._kept(measurements)
         names, needed = self.names[columns], self.weight[columns] > 0
         mean, scale = self.mean[columns], self.scale[columns]
+        if are_training_means(moments(values)[0], mean, scale):
+            notes["recognized_as"] = "the training samples"
         if transfer.reference is not None:
             other = self.load(transfer.reference, set())
             with naming(transfer.reference):
@@ -83,11 +90,19 @@ class ModelGenes:
 
         gaps = np.isnan(values)
         absent = gaps.all(axis=0)
-        notes |= self._settle_absent(
-            names, absent & needed, self.weight[columns], measurements, transfer
+        is_vouched_for = "rescaled_by" in notes or transfer.same_scale
+        other_scale = (
+            "" if is_vouched_for or absent.all() else self._scale_fault(values, mean, scale)
         )
-        if "rescaled_by" not in notes and not transfer.same_scale:
-            self._refuse_other_scale(values, mean, scale)
+        try:
+            notes |= self._settle_absent(
+                names, absent & needed, self.weight[columns], measurements, transfer
+            )
+        except InputError as error:
+            # Another platform usually has both faults, and one message spares a second try.
+            raise InputError(f"{error} {other_scale}".rstrip()) from None
+        if other_scale:
+            raise InputError(other_scale)
         unmeasured = gaps[:, needed].all(axis=1) & needed.any()
         if unmeasured.any():
             raise InputError(
@@ -154,12 +169,13 @@ class ModelGenes:
             "share_of_coefficient_weight_filled_in": round(float(share), 4),
         }
 
-    def _refuse_other_scale(self, values: Floats, mean: Floats, scale: Floats) -> None:
+    def _scale_fault(self, values: Floats, mean: Floats, scale: Floats) -> str:
         difference = describe_scale_difference(values, mean, scale)
-        if difference:
-            raise InputError(
-                f"It is on another scale than the training data: {difference}. Use --rescale to "
-                "standardize each gene within this cohort, which gives ranks and groups but no "
-                f"absolute probabilities. If only the logs differ, set --transform (it is "
-                f"{self.transform.name}). If the scales do agree, say so with --same-scale."
-            )
+        if not difference:
+            return ""
+        return (
+            f"It is on another scale than the training data: {difference}. Use --rescale to "
+            "standardize each gene within this cohort, which gives ranks and groups but no "
+            f"absolute probabilities. If only the logs differ, set --transform (it is "
+            f"{self.transform.name}). If the scales do agree, say so with --same-scale."
+        )

@@ -71,6 +71,7 @@ class NewCohort:
             "covariates": self.added_covariates,
             "absolute": not self.rescaled,
             "genes_only": self.gene_score_only,
+            "in_sample": "recognized_as" in self.account["genes"],
         }
 
 

@@ -180,7 +180,7 @@ def _load(path: Path) -> pa.Buffer:
         stated_size = int.from_bytes(data[-4:].to_pybytes(), "little")
         try:
             data = _read_up_to(igzip.open(pa.BufferReader(data)), limit, stated_size)
-        except (OSError, EOFError, isal_zlib.error) as error:
+        except (OSError, EOFError, isal_zlib.error) as error:  # type: ignore[misc]
             raise InputError(
                 f"The gzip file is damaged or cut short ({error}). Fetch it again."
             ) from None

@@ -48,7 +48,7 @@ def stability(result: Stability, *, labelled: int = 10, ax: Axes | None = None) 
     style.label_line_ends(
         ax, list(feature_labels(result.model)[named]), list(shares[-1, named]), colors
     )
-    ax.legend(frameon=False, fontsize="small", loc="upper left")
+    style.legend_above(ax)
     return ax
 
 
@@ -100,12 +100,5 @@ def _against_null(ax: Axes | None, null: Floats, draws: str, observed: float, la
     ax.stairs(counts, edges, fill=True, color=style.PALE, label=draws)
     ax.axvline(observed, color=style.RED, lw=2, label=label)
     ax.set_ylabel("Draws")
-    ax.legend(
-        frameon=False,
-        fontsize="small",
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
-        ncols=2,
-        borderaxespad=0.2,
-    )
+    style.legend_above(ax)
     return ax

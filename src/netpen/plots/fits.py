@@ -113,14 +113,7 @@ def cv_curve(model: Any, *, ax: Axes | None = None) -> Axes:
     ax.set(
         xlabel="Genes in the model (mean over folds)", ylabel=_SCORES.get(model.scoring_, "Score")
     )
-    ax.legend(
-        frameon=False,
-        fontsize="small",
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
-        ncols=2,
-        borderaxespad=0.2,
-    )
+    style.legend_above(ax)
     return ax
 
 

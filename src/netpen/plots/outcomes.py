@@ -57,14 +57,7 @@ def kaplan_meier(
     ax.set_xlabel(f"Time ({style.literal(time_unit)})" if time_unit else "Time")
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     if groups is not None:
-        ax.legend(
-            frameon=False,
-            fontsize="small",
-            loc="lower left",
-            bbox_to_anchor=(0, 1),
-            ncols=4,
-            borderaxespad=0.2,
-        )
+        style.legend_above(ax, columns=4)
     return ax
 
 
@@ -126,12 +119,5 @@ def calibration(
         xlabel=f"Predicted {quantity}",
         ylabel=f"Observed {quantity}",
     )
-    ax.legend(
-        frameon=False,
-        fontsize="small",
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
-        ncols=2,
-        borderaxespad=0.2,
-    )
+    style.legend_above(ax)
     return ax

@@ -42,6 +42,12 @@ def prepare(ax: Axes | None, size: tuple[float, float] = (6.0, 4.0)) -> Axes:
     return ax
 
 
+def legend_above(ax: Axes, columns: int = 2) -> None:
+    """A legend where it can hide no data."""
+    place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.2}
+    ax.legend(frameon=False, fontsize="small", ncols=columns, **place)
+
+
 def literal(name: Any, most: int = 24) -> str:
     """A user's text, shortened, in a form that Matplotlib does not read as mathematics."""
     text = "".join(letter if letter.isprintable() else " " for letter in str(name))

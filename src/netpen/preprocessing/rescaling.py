@@ -42,6 +42,16 @@ def describe_scale_difference(values: Floats, mean: Floats, scale: Floats) -> st
     return None
 
 
+def are_training_means(new_mean: Floats, mean: Floats, scale: Floats) -> bool:
+    """Whether most genes have just their training mean, as only the training samples give.
+
+    Not all need agree, since gaps may be filled in another way. Centred data cannot tell.
+    """
+    is_known, tiny = ~np.isnan(new_mean), 1e-9 * scale
+    agrees = (np.abs(new_mean - mean) <= tiny) & (np.abs(mean) > tiny)
+    return bool(agrees.sum() > is_known.sum() / 2)
+
+
 def rescale(values: Floats, reference: Floats, mean: Floats, scale: Floats) -> Floats:
     """Standardize each gene by the `reference` samples, then give it the training mean and scale.
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from netpen.analysis.absolute_risk import trained_outcome
 from netpen.models.hazard import NO_STRATUM
 
 _TRANSFORMS = {
@@ -43,9 +44,9 @@ def _baseline(model: Any) -> list[tuple[float, float]]:
     hazard = getattr(model, "baseline_hazard_", {}).get(NO_STRATUM)
     if hazard is None:
         return []
-    times = np.unique(
-        [float(f"{time:.1g}") for time in np.quantile(hazard.times, _EVENT_QUANTILES)]
-    )
+    rounded = [float(f"{time:.1g}") for time in np.quantile(hazard.times, _EVENT_QUANTILES)]
+    horizon = getattr(trained_outcome(model), "horizon", None)
+    times = np.unique(rounded + ([horizon] if horizon else []))
     times = times[times <= model.follow_up_]
     return list(
         zip(times, np.exp(-np.exp(np.minimum(hazard.log_cumulative_at(times), 700))), strict=True)

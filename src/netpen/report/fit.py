@@ -8,11 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
-from scipy.special import expit
 
 from netpen import plots
 from netpen.analysis import Evaluation, Smoothness, Stability, Subnetworks, subnetworks
-from netpen.analysis.calibration import calibrate
 from netpen.analysis.wording import counted
 from netpen.errors import list_some
 from netpen.report.flow import Account
@@ -86,11 +84,13 @@ def write_report(
 
 def _performance_figures(evaluation: Evaluation, time_unit: str | None) -> dict[str, Markup]:
     figures = {"performance": svg(plots.performance, evaluation, size=(4.7, 3.9))}
-    table, outcome = evaluation.first_repeat()
+    if evaluation.calibration is not None:
+        figures["calibration"] = svg(
+            plots.calibration, evaluation.calibration, time_unit=time_unit, size=(4.7, 3.9)
+        )
     if evaluation.family != "cox":
-        eta = table["model"].to_numpy()
-        result = calibrate(outcome, eta if evaluation.family == "linear" else expit(eta))
-        return figures | {"calibration": svg(plots.calibration, result, size=(4.7, 3.9))}
+        return figures
+    table, outcome = evaluation.first_repeat()
     # A fold whose model has no genes puts its patients in neither group.
     scores = table["gene_score"].to_numpy()
     rows = np.flatnonzero(table["gene_score"].ne(0).groupby(table["fold"]).transform("any"))

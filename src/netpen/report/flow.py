@@ -55,8 +55,8 @@ def gene_flow(account: Account) -> list[Step]:
     return steps + _parts(
         genes,
         {
-            "model_genes_measured": "of the model's genes measured",
-            "model_genes_filled_in": "of the model's genes held at their training mean",
+            "model_genes_measured": "model genes measured",
+            "model_genes_filled_in": "model genes held at their training mean",
             "missing_values_imputed": "missing values imputed",
         },
     )

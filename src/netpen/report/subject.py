@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from netpen.analysis.absolute_risk import trained_outcome
 from netpen.report.equation import equation_of
 from netpen.report.flow import Account, full_account, gene_flow, sample_flow
 from netpen.report.methods import MODEL_NAMES
@@ -19,12 +20,12 @@ METRIC_MEANINGS = {
 
 
 def time_unit_of(model: Any) -> str | None:
-    return getattr(_outcome_of(model), "time_unit", None)
+    return getattr(trained_outcome(model), "time_unit", None)
 
 
 def shared_content(model: Any, account: Account | None) -> dict[str, Any]:
     """What the templates of both reports need."""
-    outcome, name = _outcome_of(model), f"{MODEL_NAMES[model.family]} model"
+    outcome, name = trained_outcome(model), f"{MODEL_NAMES[model.family]} model"
     target = {
         "survival": "{0.time} and {0.event}",
         "continuous": "{0.column}",
@@ -40,7 +41,3 @@ def shared_content(model: Any, account: Account | None) -> dict[str, Any]:
         "gene_flow": gene_flow(account or {}),
         "account": full_account(account or {}),
     }
-
-
-def _outcome_of(model: Any) -> Any:
-    return getattr(getattr(model, "preparation_", None), "outcome", None)

@@ -11,7 +11,7 @@ from netpen.analysis.transfer import IN_SAMPLE
 from netpen.report.flow import Account
 from netpen.report.methods import Methods
 from netpen.report.page import Finding, number, svg, write_page
-from netpen.report.subject import shared_content, time_unit_of
+from netpen.report.subject import shared_content
 
 
 def write_validation_report(
@@ -22,9 +22,7 @@ def write_validation_report(
     account: Account | None = None,
 ) -> None:
     """Write the result of `validate` as one HTML file. `account` is the new cohort's."""
-    methods, figures, unit = Methods(), {}, time_unit_of(model)
-    if (account or {}).get("outcome", {}).get("time_unit") == "not stated":
-        unit = None
+    methods, figures, unit = Methods(), {}, validation.time_unit
     methods.add_model(model)
     methods.add_validation(validation)
     if validation.family == "cox":

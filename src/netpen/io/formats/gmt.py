@@ -1,13 +1,23 @@
 """GMT files of gene sets."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from netpen.errors import InputError
 from netpen.io.source import FilePath, Source, reading
 from netpen.preprocessing.genes import plain_id
 
 
-def read_gene_sets(path: FilePath) -> dict[str, list[str]]:
+class GeneSets(dict[str, list[str]]):
+    """Each set's members by its name. `descriptions` has those that are words, not links."""
+
+    def __init__(self, *members: Any, descriptions: Mapping[str, str] | None = None) -> None:
+        super().__init__(*members)
+        self.descriptions = dict(descriptions or {})
+
+
+def read_gene_sets(path: FilePath) -> GeneSets:
     """The distinct members of each set in a GMT file, by the set's name."""
     with reading(path) as source:
         return read_gmt(source)
@@ -20,10 +30,10 @@ def is_gmt(source: Source) -> bool:
     return all(len(row) > 2 and row[1].startswith("http") for row in rows if row != [""])
 
 
-def read_gmt(source: Source) -> dict[str, list[str]]:
+def read_gmt(source: Source) -> GeneSets:
     # Descriptions hold stray quotation marks, so quotes count only if the names have them too.
     quoted = source.opening.startswith('"')
-    gene_sets: dict[str, list[str]] = {}
+    gene_sets = GeneSets()
     for number, cells in source.records("\t", quoted=quoted):
         name = cells[0].strip()
         if name.startswith("#"):
@@ -40,6 +50,8 @@ def read_gmt(source: Source) -> dict[str, list[str]]:
             raise InputError(
                 f"Line {number} gives set {name!r} again, with other genes. Rename it."
             )
+        if not re.fullmatch(r"(?i)https?:.*|na|", description := cells[1].strip()):
+            gene_sets.descriptions[name] = description
     if not any(gene_sets.values()):
         raise InputError("It has no genes. A GMT line is a name, a description and genes.")
     return gene_sets
