@@ -33,11 +33,15 @@ def pytest_sessionstart(session):
     """Compile the kernels before the workers start, so that they all read one cache."""
     if not session.config.pluginmanager.has_plugin("dsession"):
         return
+    from scipy import sparse
+
     import netpen
 
     data = netpen.datasets.make_sun(n_samples=40, n_modules=5)
-    for penalty in ("ridge", "adalnet", "edge"):
-        netpen.NetworkCoxCV(penalty=penalty, network=data.network, n_alphas=5).fit(data.X, data.y)
+    X, network = data.X.to_numpy(), netpen.Network.from_edges(data.network.edges)
+    for values in (X, X.astype("float32"), sparse.csc_array(X)):
+        for penalty in ("ridge", "adalnet", "edge"):
+            netpen.NetworkCoxCV(penalty=penalty, network=network, n_alphas=5).fit(values, data.y)
 
 
 @pytest.fixture(scope="session")
