@@ -23,6 +23,8 @@ def survival(
     ended. With `start`, a row is at risk on (start, time]. Each of the `strata` has its own
     baseline hazard; their labels are kept as text.
     """
+    if time is None or event is None:
+        raise InputError("A survival outcome needs both time and event.")
     given = {"time": time, "event": event, "start": start, "strata": strata}
     given = {name: values for name, values in given.items() if values is not None}
     shapes = {name: np.shape(values) for name, values in given.items()}  # type: ignore[arg-type]
@@ -70,22 +72,29 @@ def as_survival(y: Any) -> Array:
 
 def stratum_labels(strata: Any, samples: pd.Index | None = None) -> Array:
     """Labels as text, with 1 and 1.0 the same stratum."""
-    values = np.asarray(strata)
-    refuse_samples(pd.isna(np.asarray(strata, dtype=object)), "the stratum is missing", samples)
-    if values.dtype.kind == "f" and (values % 1 == 0).all():
-        values = values.astype(np.int64)
-    return values.astype(str)
+    values = np.asarray(strata, dtype=object)
+    refuse_samples(pd.isna(values), "the stratum is missing", samples)
+    codes, distinct = pd.factorize(values.ravel())
+    labels = [
+        str(int(value) if isinstance(value, float | np.floating) and value % 1 == 0 else value)
+        for value in distinct
+    ]
+    return np.array(labels, dtype=str)[codes].reshape(values.shape)
 
 
 def as_numbers(values: Any, name: str, samples: pd.Index | None = None) -> Floats:
     """Finite float64 values, or an error that names the samples at fault."""
     if isinstance(values, pd.Series):
         samples = values.index
-        values = values.to_numpy(na_value=np.nan) if values.hasnans else values.to_numpy()
-    if np.asarray(values).dtype.kind in "mMc":
-        raise InputError(f"{name} must hold real numbers, not {np.asarray(values).dtype}.")
     try:
-        numbers = np.array(values, dtype=np.float64)
+        given = np.asarray(values)
+        if given.dtype.kind in "mMc":
+            raise TypeError(f"{given.dtype} values are not real numbers")
+        if given.dtype == object:
+            given = np.where(pd.isna(given), np.nan, given)
+        numbers = given.astype(np.float64)
+        if isinstance(values, np.ma.MaskedArray):
+            numbers[np.ma.getmaskarray(values)] = np.nan
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold numbers: {error}.") from None
     refuse_samples(~np.isfinite(numbers), f"{name} is missing (NaN) or infinite", samples)
@@ -101,8 +110,16 @@ def refuse_samples(faulty: Mask, fault: str, samples: pd.Index | None = None) ->
 
 
 def is_reordered(index: pd.Index, reference: pd.Index) -> bool:
-    """Whether two pandas objects hold the same samples in different orders."""
-    return not index.equals(reference) and set(index) == set(reference)
+    """Whether two pandas objects have some sample in different rows.
+
+    Integers may be mere row numbers, so they count only where both hold the same ones.
+    """
+    if index.equals(reference) or len(index) != len(reference):
+        return False
+    if "i" in (index.dtype.kind, reference.dtype.kind):
+        return set(index) == set(reference)
+    known = set(reference)
+    return any(a != b and a in known for a, b in zip(index, reference, strict=True))
 
 
 def _field_names(y: Any) -> tuple[str, ...]:

@@ -18,9 +18,12 @@ from netpen.families.logistic import Logistic, encode_classes
 from netpen.families.outcome import as_numbers, as_survival, is_reordered, refuse_samples
 from netpen.fitting.matrix import as_matrix, columns_where, refuse_nonfinite
 from netpen.network import Network
-from netpen.penalties.base import check_choice, check_number
+from netpen.network.labels import distinct_index
+from netpen.penalties.base import check_choice, check_flag, check_number
 from netpen.solvers.design import Columns, DenseColumns, SparseColumns
 from netpen.typing import Array, Floats, Indices, Matrix
+
+_LARGEST_SQUARABLE = 1e150
 
 
 def as_columns(values: Any) -> Columns:
@@ -34,6 +37,7 @@ def per_sample(values: Any, name: str, count: int, default: float) -> Floats:
     numbers = as_numbers(values, name)
     if numbers.shape not in ((), (count,)):
         raise InputError(f"{name} has shape {numbers.shape}, but X has {count:,} samples.")
+    refuse_samples(np.abs(numbers) > _LARGEST_SQUARABLE, f"{name} is too large")
     return np.full(count, numbers)
 
 
@@ -43,13 +47,25 @@ def check_same_order(X: Matrix, **others: Any) -> None:
         is_indexed = isinstance(X, pd.DataFrame) and isinstance(other, pd.Series | pd.DataFrame)
         if is_indexed and is_reordered(other.index, X.index):
             raise InputError(
-                f"X and {name} list the same samples in different orders. Pass {name}.loc[X.index]."
+                f"X and {name} list their samples in different orders. Pass {name}.loc[X.index]."
             )
 
 
-class Dataset:
-    """X, the outcome, the network and the options of `fit_path`. Rows of weight 0 are gone.
+def _plain_outcome(y: Any) -> Any:
+    """One known value a sample."""
+    # Among text in a list, NumPy would turn a NaN into the label "nan".
+    given = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+    if given.ndim == 0 or given.shape[1:] not in ((), (1,)):
+        raise InputError(f"y should be a 1d array, one value a sample, not of shape {given.shape}.")
+    missing = pd.isna(given) | (y.mask if isinstance(y, np.ma.MaskedArray) else False)
+    refuse_samples(missing, "y is missing (NaN)", y.index if isinstance(y, pd.Series) else None)
+    return y if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
 
+
+class Dataset:
+    """X, the outcome, the network and the options of `fit_path`.
+
+    Rows of weight 0 are gone, and the other weights average 1, so that only their ratios matter.
     `kept_rows` gives the caller's position of each remaining row.
     """
 
@@ -71,8 +87,8 @@ class Dataset:
     ) -> None:
         check_choice(family, "family", ("cox", "linear", "logistic"))
         check_choice(impute, "impute", (None, "median"))
-        if not isinstance(standardize, bool | np.bool_):
-            raise InputError(f"standardize must be True or False, not {standardize!r}.")
+        check_choice(ties, "ties", ("efron", "breslow"))
+        check_flag(standardize, "standardize")
         if not (network is None or isinstance(network, Network)):
             raise InputError(
                 f"network must be a Network, not a {type(network).__name__}. Build one with "
@@ -83,6 +99,8 @@ class Dataset:
         self.given_network = network
         check_same_order(X, y=y, sample_weight=sample_weight, offset=offset)
         values, self.names = as_matrix(X)
+        if self.names.labels is not None:
+            distinct_index(self.names.labels)
         self.given_row_count = count = values.shape[0]
 
         weight = per_sample(sample_weight, "sample_weight", count, 1.0)
@@ -90,6 +108,7 @@ class Dataset:
         self.kept_rows: Indices = np.flatnonzero(weight)
         if not len(self.kept_rows):
             raise InputError("Every sample weight is zero.")
+        weight /= weight[self.kept_rows].mean()
         self.classes: Array | None = None
         self.family = self._make_family(
             family, y, weight, per_sample(offset, "offset", count, 0.0), ties
@@ -111,8 +130,8 @@ class Dataset:
             y = as_survival(y)
         elif np.asarray(y).dtype.names:
             raise InputError(f"y is a survival outcome: use a Cox model, not a {name} one.")
-        elif not isinstance(y, pd.Series):
-            y = column_or_1d(y, warn=True)
+        else:
+            y = _plain_outcome(y)
         if len(y) != len(weight):
             raise InputError(
                 f"X has {len(weight):,} samples but y has {len(y):,}. X must be samples x genes."
@@ -121,7 +140,7 @@ class Dataset:
         if name == "cox":
             return Cox(y[rows], weight[rows], offset[rows], ties)
         if name == "linear":
-            return Linear(as_numbers(y, "y")[rows], weight[rows], offset[rows])
+            return Linear(per_sample(y, "y", len(y), 0.0)[rows], weight[rows], offset[rows])
         self.classes, codes = encode_classes(y.iloc[rows] if isinstance(y, pd.Series) else y[rows])
         return Logistic(codes, weight[rows], offset[rows])
 

@@ -38,7 +38,7 @@ class Training:
         if not np.isfinite(design.deviation).all() and len(dataset.incomplete_columns):
             values, incomplete = dataset.columns.values, dataset.incomplete_columns
             fills = np.zeros(dataset.names.size)
-            fills[incomplete] = column_medians(values, self.rows, incomplete)
+            fills[incomplete] = column_medians(values, self.rows, weight, incomplete)
             columns = as_columns(fill_missing(values, fills))
             design = Design(columns, self.rows, weight, dataset.standardize)
         overflowing = np.flatnonzero(~np.isfinite(design.deviation))

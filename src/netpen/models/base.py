@@ -50,6 +50,11 @@ class NetworkModel(BaseEstimator):
         if any(name.startswith("penalty__") for name in params):
             has_network = params.get("network", self.network) is not None
             penalty = params.get("penalty", self.penalty)
+            if isinstance(penalty, list | tuple) or (
+                isinstance(penalty, str) and penalty == "auto"
+            ):
+                nested = next(name for name in params if name.startswith("penalty__"))
+                raise InputError(f"{nested} needs one penalty to apply to, such as Laplacian().")
             if not isinstance(penalty, Penalty):
                 params["penalty"] = as_penalty(penalty, has_network)
         return super().set_params(**params)
@@ -77,7 +82,7 @@ class NetworkModel(BaseEstimator):
         dataset, design = training.dataset, training.design
         network = training.network
         for stale in ("feature_names_in_", "preparation_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         if dataset.names.labels is not None:
             self.feature_names_in_ = dataset.names.labels
         self.n_features_in_ = dataset.names.size
@@ -92,7 +97,7 @@ class NetworkModel(BaseEstimator):
         if self.impute is not None:
             self.medians_ = np.full(self.n_features_in_, np.nan)
             self.medians_[fit.columns] = column_medians(
-                dataset.columns.values, training.rows, fit.columns
+                dataset.columns.values, training.rows, training.family.weight, fit.columns
             )
         self._keep_outcome(training, fit)
 
@@ -176,15 +181,15 @@ class NetworkModel(BaseEstimator):
             return values[:, columns]
         is_repeated = pd.Index(given).duplicated(keep=False)
         relevant = np.flatnonzero(~is_repeated | pd.Index(given).isin(known[columns]))
-        found = match_labels(known[columns], given[relevant])
+        # Unused features take part, so that a gene "CAT" never stands in for a gene "Cat".
+        found = match_labels(known, given[relevant])[columns]
         if (found < 0).any():
             self._refuse_missing(columns[found < 0])
         if not len(columns):
             return np.zeros((len(X), 0))
         positions = relevant[found].tolist()
-        return as_matrix(X.iloc[:, positions] if isinstance(X, pd.DataFrame) else X[:, positions])[
-            0
-        ]
+        picked = X.iloc[:, positions] if isinstance(X, pd.DataFrame) else X[:, positions]
+        return as_matrix(picked)[0]
 
     def _refuse_missing(self, missing: Indices) -> None:
         weight = np.abs(self.coef_ * self.scale_)

@@ -1,12 +1,13 @@
 """Splitting rows for cross-validation."""
 
 import warnings
+from collections.abc import Iterable
 from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import check_cv
+from sklearn.model_selection import PredefinedSplit, check_cv
 from sklearn.utils import check_random_state
 
 from netpen.errors import InputError
@@ -14,6 +15,8 @@ from netpen.families.outcome import refuse_samples
 from netpen.fitting.dataset import Dataset, as_columns
 from netpen.fitting.training import Training
 from netpen.typing import Indices
+
+DEFAULT_FOLDS = 5
 
 
 class Split(NamedTuple):
@@ -45,20 +48,15 @@ def make_splits(whole: Training, cv: Any, groups: Any, random_state: Any) -> lis
     """Splits from a number of folds, a scikit-learn splitter, or (train, test) pairs."""
     dataset = whole.dataset
     subjects = subject_codes(dataset, groups)
-    if isinstance(cv, Integral):
-        folds = balanced_folds(whole, subjects, int(cv), check_random_state(random_state))
+    if cv is None or isinstance(cv, Integral):
+        fold_count = DEFAULT_FOLDS if cv is None else int(cv)
+        folds = balanced_folds(whole, subjects, fold_count, _generator(random_state))
         return [
             Split(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
             for fold in range(folds.max() + 1)
         ]
-    count, labels = dataset.given_row_count, dataset.family.balance_labels
-    targets = np.zeros(count)
-    targets[dataset.kept_rows] = dataset.family.y if labels is None else labels
-    position = np.full(count, -1)
-    position[dataset.kept_rows] = np.arange(len(dataset))
     splits = []
-    for given in check_cv(cv).split(np.zeros((count, 1)), targets, groups):
-        train, test = (np.unique(rows[rows >= 0]) for rows in (position[side] for side in given))
+    for train, test in _given_splits(dataset, cv, groups):
         if np.intersect1d(subjects[train], subjects[test]).size:
             raise InputError(
                 "cv puts a subject in both the training and the test rows. Give a number of "
@@ -69,6 +67,38 @@ def make_splits(whole: Training, cv: Any, groups: Any, random_state: Any) -> lis
     if not splits:
         raise InputError("cv gives no split that has both training and test samples.")
     return splits
+
+
+def _generator(random_state: Any) -> np.random.RandomState:
+    if isinstance(random_state, np.random.Generator):
+        return np.random.RandomState(random_state.bit_generator)
+    try:
+        return check_random_state(random_state)
+    except ValueError as error:
+        raise InputError(f"random_state is no seed: {error}.") from None
+
+
+def _given_splits(dataset: Dataset, cv: Any, groups: Any) -> list[Split]:
+    """The caller's splits, which count the rows of weight 0 too."""
+    count, labels = dataset.given_row_count, dataset.family.balance_labels
+    if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
+        raise InputError(f"cv must be a number of folds or a scikit-learn splitter, not {cv!r}.")
+    if isinstance(cv, PredefinedSplit) and len(cv.test_fold) != count:
+        raise InputError(f"cv assigns {len(cv.test_fold):,} samples, but X has {count:,}.")
+    targets = np.zeros(count)
+    targets[dataset.kept_rows] = dataset.family.y if labels is None else labels
+    position = np.full(count, -1)
+    position[dataset.kept_rows] = np.arange(len(dataset))
+    try:
+        return [
+            Split(*(np.setdiff1d(position[side], -1) for side in given))
+            for given in check_cv(cv).split(np.zeros((count, 1)), targets, groups)
+        ]
+    except (IndexError, TypeError, ValueError) as error:
+        raise InputError(
+            f"cv cannot split these {count:,} samples ({error}). Give a number of folds, a "
+            "splitter, (train, test) pairs, or PredefinedSplit(each sample's fold)."
+        ) from None
 
 
 def balanced_folds(
@@ -88,7 +118,10 @@ def balanced_folds(
         scarce = min(len(np.unique(subjects[family.y == side])) for side in (0, 1))
         what = "samples in the smaller class"
     if scarce < 2:
-        raise InputError(f"There are too few {what} to cross-validate. Fit at a fixed alpha.")
+        raise InputError(
+            f"With {len(family):,} sample{'s' * (len(family) > 1)}, there are too few {what} to "
+            "cross-validate. Fit at a fixed alpha."
+        )
     if scarce < fold_count:
         warnings.warn(
             f"Only {scarce} {what}: using {scarce} folds, not {fold_count}.", stacklevel=2
@@ -103,10 +136,13 @@ def balanced_folds(
 
 def _content_order(whole: Training) -> Indices:
     """The rows sorted by their content, so that shuffling a file does not change the folds."""
-    design, y = whole.design, whole.family.y
+    design, family = whole.design, whole.family
     per_sd = np.divide(1, design.deviation, out=np.zeros(design.n_columns), where=design.varies)
     totals = as_columns(design.columns.values.T).transpose_times(per_sd)
-    return np.lexsort([totals, *((y["event"], y["time"]) if y.dtype.names else (y,))])
+    y, fields = family.y, family.y.dtype.names
+    outcome = [y["event"], y["time"]] if fields else [y]
+    design_fields = [y[name] for name in ("start", "strata") if name in (fields or ())]
+    return np.lexsort([family.weight, family.offset, *design_fields, totals, *outcome])
 
 
 def repeats_of(splits: list[Split], row_count: int) -> list[list[int]]:

@@ -14,7 +14,7 @@ NO_STRATUM = ""
 
 @dataclass(frozen=True, eq=False)
 class BaselineHazard:
-    """A step function for a linear predictor of 0, kept as logarithms so that it cannot overflow."""
+    """A step function for a linear predictor of 0, kept as logarithms so as not to overflow."""
 
     times: Floats
     log_cumulative: Floats

@@ -1,7 +1,7 @@
 """Constructor options as JSON. What JSON lacks is an object with a `type`."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ NOT_SAVED = object()
 
 
 def encode(value: Any) -> Any:
-    if isinstance(value, np.generic):
+    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
         value = value.item()
     if isinstance(value, float) and math.isinf(value):
         return {"type": "infinity"}
@@ -29,10 +29,11 @@ def encode(value: Any) -> Any:
         return {"type": type(value).__name__, "options": options}
     is_named = isinstance(value, pd.Series) and not isinstance(value.index, pd.RangeIndex)
     if isinstance(value, Mapping) or is_named:
-        return {"type": "mapping", "items": [[encode(k), encode(v)] for k, v in value.items()]}
+        items = [[encode(key), encode(item)] for key, item in value.items()]
+        return {"type": "series" if is_named else "mapping", "items": items}
     if isinstance(value, set | frozenset):
         value = sorted(value, key=str)
-    if isinstance(value, list | tuple | range | np.ndarray | pd.Series | pd.Index):
+    if isinstance(value, Collection):
         return [encode(item) for item in value]
     return {"type": "object", "name": type(value).__name__}
 
@@ -47,6 +48,9 @@ def decode(value: Any) -> Any:
             return math.inf
         case "mapping":
             return {key: decode(item) for key, item in value["items"]}
+        case "series":
+            keys = [key for key, _ in value["items"]]
+            return pd.Series([decode(item) for _, item in value["items"]], keys)
         case "object":
             return NOT_SAVED
     options = {name: decode(option) for name, option in value["options"].items()}

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import expit, log_expit
 from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.metrics import accuracy_score, r2_score
 
 from netpen.errors import InputError, list_some
 from netpen.families.cox import Cox
@@ -34,6 +35,11 @@ class LinearPredictions(RegressorMixin, NetworkModel):
     def predict(self, X: Matrix, offset: Any = None) -> Floats:
         """The expected outcome."""
         return self.linear_predictor(X, offset)
+
+    def score(self, X: Matrix, y: Any, sample_weight: Any = None, offset: Any = None) -> float:
+        """R squared."""
+        check_same_order(X, y=y, sample_weight=sample_weight)
+        return float(r2_score(y, self.predict(X, offset), sample_weight=sample_weight))
 
 
 class LogisticPredictions(ClassifierMixin, NetworkModel):
@@ -63,6 +69,11 @@ class LogisticPredictions(ClassifierMixin, NetworkModel):
         """The likelier class."""
         is_second = self.linear_predictor(X, offset) > 0
         return self.classes_[is_second.astype(np.int64)]
+
+    def score(self, X: Matrix, y: Any, sample_weight: Any = None, offset: Any = None) -> float:
+        """The share of samples whose class is predicted."""
+        check_same_order(X, y=y, sample_weight=sample_weight)
+        return float(accuracy_score(y, self.predict(X, offset), sample_weight=sample_weight))
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -105,7 +116,10 @@ class CoxPredictions(NetworkModel):
     ) -> Floats:
         """samples x times. A stratified model needs `strata`: one label, or one a sample."""
         eta = self.predict(X, offset)
-        times = as_numbers(np.ravel(times), "times")
+        try:
+            times = as_numbers(np.ravel(times), "times")
+        except InputError:
+            raise InputError("times must be finite numbers, in the unit of training.") from None
         outside = times[(times < 0) | (times > self.follow_up_)]
         if len(outside):
             raise InputError(

@@ -16,6 +16,16 @@ def _check_lengths(*lists: list | None) -> None:
         raise ValueError("lists that belong together differ in length")
 
 
+def _check_distinct(values: list) -> None:
+    if len(set(values)) < len(values):
+        raise ValueError("an entry is repeated")
+
+
+def _check_rising(*lists: list[float]) -> None:
+    if any(values != sorted(values) for values in lists):
+        raise ValueError("a list is out of order")
+
+
 class Features(_Record):
     """One entry a column of X."""
 
@@ -27,6 +37,7 @@ class Features(_Record):
     @model_validator(mode="after")
     def _agree(self) -> Self:
         _check_lengths(self.names, self.means, self.deviations, self.penalized)
+        _check_distinct(self.names or [])
         return self
 
 
@@ -40,6 +51,7 @@ class Coefficients(_Record):
     @model_validator(mode="after")
     def _agree(self) -> Self:
         _check_lengths(self.columns, self.values, self.medians)
+        _check_distinct(self.columns)
         return self
 
 
@@ -64,6 +76,7 @@ class Baseline(_Record):
     @model_validator(mode="after")
     def _agree(self) -> Self:
         _check_lengths(self.times, self.log_cumulative_hazard)
+        _check_rising(self.times, self.log_cumulative_hazard)
         return self
 
 
@@ -71,6 +84,14 @@ class Survival(_Record):
     baselines: dict[str, Baseline]
     follow_up: float
     risk_cutoffs: dict[Literal["2", "3", "4"], list[float]]
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        counts = {groups: len(cutoffs) for groups, cutoffs in self.risk_cutoffs.items()}
+        if not self.baselines or counts != {"2": 1, "3": 2, "4": 3}:
+            raise ValueError("a baseline or a risk cut-off is missing or surplus")
+        _check_rising(*self.risk_cutoffs.values())
+        return self
 
 
 class Tuning(_Record):
@@ -100,4 +121,16 @@ class ModelRecord(_Record):
     def _columns_exist(self) -> Self:
         if not all(0 <= column < len(self.features.means) for column in self.coefficients.columns):
             raise ValueError("a coefficient belongs to no feature")
+        if self.network is not None:
+            _check_lengths(self.network.nodes, self.features.means)
+        return self
+
+    @model_validator(mode="after")
+    def _parts_suit_the_estimator(self) -> Self:
+        if (
+            len(self.classes or ()) != 2 * ("Logistic" in self.estimator)
+            or (self.survival is not None) != ("Cox" in self.estimator)
+            or (self.tuning is not None) != self.estimator.endswith("CV")
+        ):
+            raise ValueError(f"classes, survival or tuning does not suit {self.estimator}")
         return self

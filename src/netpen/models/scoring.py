@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,11 +10,12 @@ from scipy.stats import rankdata
 
 from netpen.errors import InputError
 from netpen.families.base import Family
+from netpen.families.cox import Cox
 from netpen.fitting.fitter import Fit, linear_predictors
 from netpen.fitting.training import Training
 from netpen.metrics import concordance_indices
 from netpen.models.folds import Split, repeats_of
-from netpen.typing import Floats
+from netpen.typing import Array, Floats
 
 CRITERIA = {
     "cox": ("likelihood", "pooled_likelihood", "c_index"),
@@ -78,7 +78,8 @@ class FoldScorer:
         elif self.criterion == "auc":
             loss = -np.array([_auc(self.test, eta) for eta in tested])
         elif self.criterion == "c_index":
-            with warnings.catch_warnings(action="ignore"):
+            loss = np.full(len(fits), np.nan)
+            if _has_comparable_pair(self.test.y):
                 loss = -concordance_indices(self.test.y, tested.T, self.test.weight)
         sizes = [np.count_nonzero(self.training.factors[fit.columns]) for fit in fits]
         return FoldScores(likelihood, loss, np.array(sizes, dtype=np.float64))
@@ -86,6 +87,13 @@ class FoldScorer:
 
 def _total_loss(family: Family, etas: Floats) -> Floats:
     return family.total_weight * family.mean_loss(etas)
+
+
+def _has_comparable_pair(y: Array) -> bool:
+    """Whether some row outlives an event. Silencing the C-index's warning is not thread-safe."""
+    zeros = np.zeros(len(y))
+    _, log_share_with_event = Cox(y, zeros + 1, zeros, "breslow").log_hazard_steps(zeros)
+    return bool((log_share_with_event < -0.5 / len(y)).any())
 
 
 def _auc(family: Family, eta: Floats) -> float:

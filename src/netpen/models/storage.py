@@ -17,6 +17,7 @@ from netpen.models import estimators, options, records
 from netpen.models.base import NetworkModel
 from netpen.models.hazard import BaselineHazard
 from netpen.network import Network
+from netpen.penalties import as_penalty
 from netpen.version import __version__
 
 FORMAT = "netpen-model"
@@ -34,7 +35,12 @@ def save(model: NetworkModel, path: str | os.PathLike[str]) -> None:
     if _ESTIMATORS.get(type(model).__name__) is not type(model):
         raise InputError(f"save takes a netpen estimator, not a {type(model).__name__}.")
     check_is_fitted(model)
-    content = _to_record(model).model_dump(mode="json")
+    if Path(path).is_dir() or not Path(path).parent.is_dir():
+        raise InputError(f"{path}: a model is saved as a file, in a folder that exists.")
+    try:
+        content = _to_record(model).model_dump(mode="json")
+    except ValidationError as error:
+        raise InputError(f"This model cannot be saved as JSON: {_first_fault(error)}.") from None
     document = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -69,12 +75,14 @@ def load(path: str | os.PathLike[str]) -> Any:
     try:
         return _from_record(records.ModelRecord.model_validate(document["model"]))
     except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(
-            f"{damaged}: {'.'.join(map(str, first['loc']))}: {first['msg']}."
-        ) from None
-    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{damaged}: {_first_fault(error)}.") from None
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{damaged}: {error!r}.") from None
+
+
+def _first_fault(error: ValidationError) -> str:
+    first = error.errors()[0]
+    return f"{'.'.join(map(str, first['loc'])) or 'model'}: {first['msg']}"
 
 
 def _checksum(content: Any) -> str:
@@ -86,7 +94,7 @@ def _to_record(model: Any) -> records.ModelRecord:
     columns = np.flatnonzero(model.coef_)
     given = model.get_params(deep=False)
     network = given.pop("network")
-    record = records.ModelRecord(
+    return records.ModelRecord(
         estimator=type(model).__name__,
         options={name: options.encode(value) for name, value in given.items()},
         penalty=options.encode(model.penalty_),
@@ -108,31 +116,27 @@ def _to_record(model: Any) -> records.ModelRecord:
         network=_to_graph(model.network_),
         given_network=None if network is model.network_ else _to_graph(network),
         classes=_as_list(getattr(model, "classes_", None)),
-        survival=None,
-        tuning=None,
+        survival=_to_survival(model) if model.family == "cox" else None,
+        tuning=_to_tuning(model) if hasattr(model, "cv_results_") else None,
         preparation=getattr(model, "preparation_", None),
     )
-    if model.family == "cox":
-        record.survival = records.Survival(
-            baselines={
-                stratum: records.Baseline(
-                    times=hazard.times.tolist(),
-                    log_cumulative_hazard=hazard.log_cumulative.tolist(),
-                )
-                for stratum, hazard in model.baseline_hazard_.items()
-            },
-            follow_up=model.follow_up_,
-            risk_cutoffs={
-                str(count): cuts.tolist() for count, cuts in model.group_cutoffs_.items()
-            },  # type: ignore[misc]
+
+
+def _to_survival(model: Any) -> records.Survival:
+    baselines = {
+        stratum: records.Baseline(
+            times=hazard.times.tolist(), log_cumulative_hazard=hazard.log_cumulative.tolist()
         )
-    if hasattr(model, "cv_results_"):
-        table = model.cv_results_
-        results = table.astype(object).where(table.notna(), None).to_dict("list")
-        record.tuning = records.Tuning(
-            scoring=model.scoring_, choice=model.choice_, results=results
-        )
-    return record
+        for stratum, hazard in model.baseline_hazard_.items()
+    }
+    cutoffs: Any = {str(count): cuts.tolist() for count, cuts in model.group_cutoffs_.items()}
+    return records.Survival(baselines=baselines, follow_up=model.follow_up_, risk_cutoffs=cutoffs)
+
+
+def _to_tuning(model: Any) -> records.Tuning:
+    table = model.cv_results_
+    results = table.astype(object).where(table.notna(), None).to_dict("list")
+    return records.Tuning(scoring=model.scoring_, choice=model.choice_, results=results)
 
 
 def _from_record(record: records.ModelRecord) -> Any:
@@ -153,7 +157,8 @@ def _from_record(record: records.ModelRecord) -> Any:
     model.medians_ = None if nonzero.medians is None else np.full(count, np.nan)
     if model.medians_ is not None:
         model.medians_[nonzero.columns] = nonzero.medians
-    model.penalty_, model.alpha_ = options.decode(record.penalty), record.alpha
+    model.penalty_ = as_penalty(options.decode(record.penalty), network is not None)
+    model.alpha_ = record.alpha
     model.relax_, model.kkt_ = record.relax, record.kkt
     if record.classes is not None:
         model.classes_ = np.array(record.classes)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -21,7 +22,7 @@ from netpen.models.scoring import criterion_name
 from netpen.models.search import Search
 from netpen.parallel import one_blas_thread
 from netpen.penalties import as_penalty
-from netpen.penalties.base import check_choice, check_number
+from netpen.penalties.base import check_choice, check_flag, check_number
 from netpen.typing import Matrix
 
 
@@ -71,6 +72,9 @@ class CrossValidated(NetworkModel):
         )
         criterion = criterion_name(self.scoring, self.family)
         check_choice(self.rule, "rule", ("min", "1se"))
+        check_flag(self.refit, "refit")
+        if not (self.n_jobs is None or (isinstance(self.n_jobs, Integral) and self.n_jobs != 0)):
+            raise InputError(f"n_jobs must be a number of threads or None, not {self.n_jobs!r}.")
         alphas = check_grid(self.alphas, self.n_alphas, self.min_ratio)
         check_same_order(X, groups=groups)
         with one_blas_thread():

@@ -30,6 +30,8 @@ class ColumnNames(NamedTuple):
 
     def require(self, wanted: Any, option: str) -> Indices:
         """The positions of columns given by name, by position or as a mask."""
+        if self._is_named(wanted) and pd.api.types.is_bool_dtype(wanted):
+            wanted = wanted.index[wanted]
         wanted = [wanted] if np.isscalar(wanted) else list(wanted)
         if np.asarray(wanted).dtype == bool and len(wanted) == self.size:
             return np.flatnonzero(wanted)
@@ -46,9 +48,8 @@ class ColumnNames(NamedTuple):
 
         Columns that a mapping leaves out get `default`.
         """
-        is_named = isinstance(values, pd.Series) and not isinstance(values.index, pd.RangeIndex)
         try:
-            if isinstance(values, Mapping) or (is_named and self.labels is not None):
+            if isinstance(values, Mapping) or self._is_named(values):
                 names, numbers = list(values.keys()), [value for _, value in values.items()]
                 spread = np.full(self.size, np.nan if default is None else default)
                 spread[self.require(names, option)] = numbers
@@ -65,6 +66,10 @@ class ColumnNames(NamedTuple):
             faulty = self.describe(np.flatnonzero(~np.isfinite(spread)))
             raise InputError(f"{option} is missing or infinite for columns {faulty}.")
         return spread
+
+    def _is_named(self, values: Any) -> bool:
+        is_indexed = isinstance(values, pd.Series) and not isinstance(values.index, pd.RangeIndex)
+        return is_indexed and self.labels is not None
 
     def _has_numeric_labels(self) -> bool:
         return self.labels is not None and any(label.isdecimal() for label in self.labels)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,6 +16,7 @@ from scipy import sparse
 from netpen.errors import InputError, list_some
 from netpen.network import coexpression
 from netpen.network.labels import as_labels, column_labels, match_labels
+from netpen.network.values import numeric_values
 from netpen.typing import Array, Floats, Indices, Matrix
 
 MAX_CLIQUE_EDGES = 50_000_000
@@ -147,11 +149,21 @@ class Network:
     @classmethod
     def from_adjacency(cls, adjacency: Matrix, nodes: ArrayLike | None = None) -> Network:
         """From a square matrix of weights, dense or sparse. A data frame supplies the names."""
-        if isinstance(adjacency, pd.DataFrame):
-            if set(adjacency.index) == set(adjacency.columns):
-                adjacency = adjacency.loc[adjacency.columns]
-            nodes = adjacency.columns if nodes is None else nodes
-        entries = sparse.coo_array(adjacency)
+        names = column_labels(adjacency)
+        if isinstance(adjacency, pd.DataFrame) and not isinstance(adjacency.index, pd.RangeIndex):
+            rows = match_labels(names, adjacency.index)
+            if (rows < 0).any() or len(rows) != len(adjacency):
+                raise InputError(
+                    "The adjacency matrix must name the same genes in its rows "
+                    f"({list_some(adjacency.index[:4])}) and columns "
+                    f"({list_some(adjacency.columns[:4])})."
+                )
+            adjacency = adjacency.iloc[rows]
+        if nodes is None and names is not None:
+            nodes = adjacency.columns
+        if isinstance(adjacency, np.ndarray) and adjacency.dtype.kind in "biu":
+            adjacency = sparse.coo_array(adjacency)  # spares a dense copy in floats
+        entries = sparse.coo_array(numeric_values(adjacency))
         size = entries.shape[0]
         if entries.shape != (size, size) or (nodes is not None and np.size(nodes) != size):
             raise InputError(f"The adjacency matrix {entries.shape} needs a row and column a node.")
@@ -201,8 +213,13 @@ class Network:
         """
         source, target, correlation = coexpression.strongest_pairs(X, threshold, neighbors)
         labels = column_labels(X)
-        nodes = np.arange(X.shape[1]) if labels is None else labels
-        weights = np.abs(correlation) ** power
+        nodes = np.arange(np.shape(X)[1]) if labels is None else labels
+        weights = coexpression.correlation_weights(correlation, power)
+        if not len(weights):
+            warnings.warn(
+                f"No two genes have a correlation of {threshold}, so the network has no edges.",
+                stacklevel=2,
+            )
         network = cls.from_indices(nodes, source, target, weights, np.sign(correlation))
         return cls(network.nodes, network.edges, network.weights, network.signs)
 
@@ -211,12 +228,12 @@ class Network:
 
         Edges keep their signs; a network without signs takes those of r.
         """
-        labels = column_labels(X)
-        aligned = self.align(X.shape[1] if labels is None else labels)
+        labels, values = column_labels(X), numeric_values(X)
+        aligned = self.align(values.shape[1] if labels is None else labels)
         source, target = aligned.edges.T
-        correlation = coexpression.pair_correlations(X, source, target)
+        correlation = coexpression.pair_correlations(values, source, target)
         signs = np.sign(correlation) if aligned.signs is None else aligned.signs
-        weights = np.abs(correlation) ** power
+        weights = coexpression.correlation_weights(correlation, power)
         return Network.from_indices(aligned.nodes, source, target, weights, signs)
 
     def align(self, columns: int | ArrayLike) -> Network:
@@ -296,14 +313,18 @@ class Network:
 
 def members_of(gene_sets: Any) -> list[list[Any]]:
     """The distinct members of each set, from a mapping of sets or a list of them."""
-    sets = list(gene_sets.values() if isinstance(gene_sets, Mapping) else gene_sets)
+    sets = gene_sets.values() if isinstance(gene_sets, Mapping) else gene_sets
+    sets = list(sets) if isinstance(sets, Iterable) else [sets]
     if any(isinstance(members, str) or not isinstance(members, Iterable) for members in sets):
         raise InputError("gene_sets must map names to lists of genes, or be a list of such lists.")
     return [list(dict.fromkeys(members)) for members in sets]
 
 
 def _per_edge(values: ArrayLike, edge_count: int, name: str) -> Floats:
-    array = np.asarray(values, dtype=np.float64)
+    try:
+        array = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Edge {name} must hold numbers: {error}.") from None
     if array.shape != (edge_count,):
         raise InputError(f"There are {edge_count:,} edges but {name} has shape {array.shape}.")
     return array

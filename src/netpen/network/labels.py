@@ -30,17 +30,21 @@ def column_labels(X: Matrix) -> Array | None:
     return as_labels(X.columns, text=True) if hasattr(X, "columns") else None
 
 
+def distinct_index(labels: Array) -> pd.Index:
+    index = pd.Index(labels, dtype=object)
+    if not index.is_unique:
+        repeated = index[index.duplicated()][0]
+        raise InputError(f"Column names must be distinct, but {repeated!r} is repeated.")
+    return index
+
+
 def match_labels(wanted: Any, available: Any) -> Indices:
     """The position of each wanted label among the distinct available ones, or -1.
 
     Labels are compared as text. Letter case is ignored where that leaves a single reading.
     """
     wanted, available = as_labels(wanted, text=True), as_labels(available, text=True)
-    index = pd.Index(available, dtype=object)
-    if not index.is_unique:
-        repeated = index[index.duplicated()][0]
-        raise InputError(f"Column names must be distinct, but {repeated!r} is repeated.")
-    position = index.get_indexer(wanted).astype(np.int64)
+    position = distinct_index(available).get_indexer(wanted).astype(np.int64)
     missing = np.flatnonzero(position < 0)
     if len(missing):
         unclaimed = np.setdiff1d(np.arange(len(available)), position)
@@ -48,4 +52,7 @@ def match_labels(wanted: Any, available: Any) -> Indices:
         folded = folded[~folded.index.duplicated(keep=False)]
         found = folded.reindex([label.casefold() for label in wanted[missing]], fill_value=-1)
         position[missing] = found.to_numpy()
+        guessed = missing[position[missing] >= 0]
+        spellings = pd.Series(position[guessed])[~pd.Index(wanted[guessed]).duplicated()]
+        position[np.isin(position, spellings[spellings.duplicated()])] = -1
     return position

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 
 from netpen.errors import InputError
@@ -44,6 +45,22 @@ def check_number(
 def check_choice(value: Any, name: str, choices: Any) -> None:
     if not (value is None or isinstance(value, str)) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def check_flag(value: Any, name: str) -> None:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}.")
+
+
+def _comparable(option: Any) -> Any:
+    """An option as nested lists and dictionaries, whose == gives one answer."""
+    if isinstance(option, Mapping | pd.Series):
+        return {key: _comparable(value) for key, value in option.items()}
+    if isinstance(option, set | frozenset):
+        option = sorted(option, key=str)
+    if isinstance(option, str) or not hasattr(option, "__len__") or getattr(option, "ndim", 1) == 0:
+        return option
+    return [_comparable(item) for item in option]
 
 
 @dataclass(frozen=True)
@@ -96,9 +113,7 @@ class Penalty(BaseEstimator, ABC):
     concavity: float | None
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and all(
-            np.array_equal(value, getattr(other, name)) for name, value in vars(self).items()
-        )
+        return type(other) is type(self) and _comparable(vars(self)) == _comparable(vars(other))
 
     def __hash__(self) -> int:
         return hash(type(self))

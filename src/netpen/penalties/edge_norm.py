@@ -1,20 +1,21 @@
 """Pan's norm on each edge."""
 
 import math
+from collections.abc import Iterator, MappingView
 from typing import Any
 
 import numpy as np
 
 from netpen.errors import InputError, list_some
 from netpen.network import Network
-from netpen.network.graph import members_of
+from netpen.network.graph import MIN_OVERLAP, members_of
 from netpen.penalties.base import Penalty, Setting, Terms, check_choice, check_number
 from netpen.solvers.problem import NO_NORMS, Norms, as_index, diagonal_quadratic
 from netpen.typing import Floats, Indices
 
 
 class EdgeNorm(Penalty):
-    """alpha * (l1_ratio * S(b) + (1 - l1_ratio) / 2 * sum b_j^2), which selects linked genes together:
+    """alpha * (l1_ratio * S(b) + (1 - l1_ratio) / 2 * sum b_j^2), to select linked genes together:
 
         S(b) = 2^(1 - 1/gamma) * sum over edges ij of w_ij ||(b_i / a_i, b_j / a_j)||_gamma
                + sum over genes with no edge of |b_j| + sum over genes of extra_l1[j] |b_j|
@@ -54,11 +55,15 @@ class EdgeNorm(Penalty):
             check_number(self.gamma, "gamma, unless it is math.inf,", 1)
         if isinstance(self.weights, str):
             check_choice(self.weights, "weights", ("degree", "sqrt_degree", "equal"))
+        if isinstance(self.gene_sets, Iterator | MappingView):
+            raise InputError("gene_sets is read more than once, so pass a mapping or a list.")
 
     def resolve(self, setting: Setting) -> Terms:
         factors = setting.factors
         network = setting.require_network(self) if self.gene_sets is None else setting.cut_network()
         if network is None:
+            if not any(members_of(self.gene_sets)):
+                raise InputError("gene_sets is empty, and there is no network. Use Lasso instead.")
             network = Network.from_edges([]).align(setting.names.size)
         extra_l1 = setting.names.spread(self.extra_l1, "extra_l1", default=0.0)
         if (extra_l1 < 0).any():
@@ -86,10 +91,13 @@ class EdgeNorm(Penalty):
         if isinstance(self.weights, str):
             power = {"degree": 1, "sqrt_degree": (1 + 1 / self.gamma) / 2, "equal": 1 / self.gamma}
             return np.where(degrees > 0, degrees, 1.0) ** power[self.weights]
-        weights = setting.names.spread(self.weights, "weights")
+        weights = setting.names.spread(self.weights, "weights", default=0.0)
         faulty = np.flatnonzero((weights <= 0) & (degrees > 0))
         if len(faulty):
-            raise InputError(f"weights must be positive: see {setting.names.describe(faulty)}.")
+            raise InputError(
+                "weights must give a positive number for each gene with an edge: see "
+                f"{setting.names.describe(faulty)}."
+            )
         return np.where(degrees > 0, weights, 1.0)
 
     def _member_columns(self, setting: Setting) -> list[Indices]:
@@ -99,10 +107,12 @@ class EdgeNorm(Penalty):
         if not listed:
             return []
         found = setting.names.find(listed)
-        if (found < 0).all():
+        matched = len(np.unique(found[found >= 0]))
+        if matched < MIN_OVERLAP * min(len(set(listed)), setting.names.size):
             raise InputError(
-                f"No gene of the gene sets ({list_some(listed[:4])}) is a column of X "
-                f"({setting.names.describe(np.arange(setting.names.size)[:4])}). "
+                f"The gene sets and the genes barely overlap: {matched:,} of X's columns are in a "
+                f"set. The sets have ids such as {list_some(listed[:4])}; the genes have ids such "
+                f"as {setting.names.describe(np.arange(setting.names.size)[:4])}. "
                 "Map both to the same kind of id."
             )
         # A gene that is not found gets the intercept's factor, which is 0.

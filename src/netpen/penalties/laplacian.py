@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from netpen.errors import InputError
-from netpen.penalties.base import Penalty, Setting, Terms, check_choice, check_number
+from netpen.penalties.base import Penalty, Setting, Terms, check_choice, check_flag, check_number
 from netpen.solvers.problem import Quadratic, as_index
 from netpen.typing import Floats
 
@@ -55,6 +55,7 @@ class Laplacian(Penalty):
         check_number(self.l1_ratio, "The Laplacian is singular, so l1_ratio", 0, 1, above=True)
         super().check()
         check_number(self.sign_alpha, "sign_alpha", 0, above=True)
+        check_flag(self.normalized, "normalized")
         check_choice(self.isolated, "isolated", ("ridge", "lasso"))
         if isinstance(self.signs, str):
             check_choice(self.signs, "signs", ("same", "adaptive", "iterated", "edges"))

@@ -1,0 +1,65 @@
+"""X in any of its accepted forms, brought to one of two without needless copies."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_complex_dtype, is_numeric_dtype
+from scipy import sparse
+
+from netpen.errors import InputError, list_some
+from netpen.typing import Matrix
+
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 5_000_000
+
+
+def numeric_values(X: Matrix) -> Any:
+    """A float32 or float64 array, or a float64 CSC matrix. It may be the caller's own memory."""
+    from sklearn.utils import check_array  # slow to import, and reading a network does not need it
+
+    shape: Any = getattr(X, "shape", ())
+    if len(shape) == 2 and (shape[0] > MAX_ROWS or shape[1] > MAX_COLUMNS):
+        raise InputError(
+            f"X is {shape[0]:,} x {shape[1]:,}, past the limit of {MAX_ROWS:,} samples and "
+            f"{MAX_COLUMNS:,} columns."
+        )
+    if hasattr(X, "columns"):
+        X = _frame_values(X)
+    elif isinstance(X, np.ma.MaskedArray):
+        X = X.astype(np.float64).filled(np.nan)
+    try:
+        values = check_array(
+            X, accept_sparse="csc", dtype=[np.float64, np.float32], ensure_all_finite=False
+        )
+    except ValueError as error:
+        raise InputError(f"X must be a samples x features matrix of numbers. {error}") from None
+    if sparse.issparse(values):
+        values = sparse.csc_array(values, dtype=np.float64, copy=not values.has_canonical_format)
+        values.sum_duplicates()
+    return values
+
+
+def _frame_values(frame: Any) -> Any:
+    if not isinstance(frame, pd.DataFrame):
+        # Polars would turn dates into numbers.
+        is_plain = all(kind.is_float() or kind.is_integer() for kind in set(frame.dtypes))
+        return frame.to_numpy() if is_plain else _frame_values(frame.to_pandas())
+    kinds = set(frame.dtypes)
+    if kinds and all(isinstance(kind, pd.SparseDtype) and kind.fill_value == 0 for kind in kinds):
+        return frame.sparse.to_coo()
+    if not all(map(_is_real, kinds)):
+        frame = frame.infer_objects()
+        words = [name for name, kind in frame.dtypes.items() if not _is_real(kind)]
+        if words:
+            raise InputError(
+                f"These columns of X do not hold numbers: {list_some(words)}. Leave ids out, and "
+                "turn categories into indicator columns, for example with pandas.get_dummies."
+            )
+    if kinds in ({np.dtype(np.float64)}, {np.dtype(np.float32)}):
+        return frame.to_numpy()
+    return frame.to_numpy(dtype=np.float64, na_value=np.nan)
+
+
+def _is_real(kind: Any) -> bool:
+    return is_numeric_dtype(kind) and not is_complex_dtype(kind)
