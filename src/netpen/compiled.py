@@ -2,26 +2,64 @@
 
 import sys
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
+import numpy as np
 from numba import njit
 from numba.core import event
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Record = Any  # named numbers that Python and kernels both read and write
 
-# Reordering sums lets loops vectorize. The other fast-math flags assume there is no infinity.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    # Reordering sums lets loops vectorize. The other fast-math flags assume there is no infinity.
+    "fastmath": {"reassoc", "contract"},
+    "no_cfunc_wrapper": True,
+}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
-    return njit(cache=True, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)  # type: ignore[return-value]
+    return njit(cache=True, nogil=True, **_OPTIONS)(function)  # type: ignore[return-value]
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that makes no arrays.
+
+    It needs no reference counting, which on tuples of arrays is most of the time to compile.
+    """
+    return njit(cache=True, nogil=True, _nrt=False, **_OPTIONS)(function)  # type: ignore[return-value]
 
 
 def subroutine(function: Function) -> Function:
-    """Compile a function that only kernels call, which spares building its Python wrapper."""
-    return register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function)
+    """A function that only kernels call, and that makes no arrays.
+
+    One that needs room takes `scratch`, uses its first rows and hands the others on.
+    """
+    return register_jitable(_nrt=False, **_OPTIONS)(function)
+
+
+def allocating_subroutine(function: Function) -> Function:
+    """A subroutine that makes arrays for its own use."""
+    return register_jitable(_nrt=True, **_OPTIONS)(function)
+
+
+@cache
+def _record_type(integers: str, floats: str) -> np.dtype:
+    fields = [(name, "i8") for name in integers.split()] + [(name, "f8") for name in floats.split()]
+    return np.dtype((np.record, fields))
+
+
+def records(count: int, integers: str, floats: str = "") -> Any:
+    """An array of zeroed records, with the given field names."""
+    return np.zeros(count, _record_type(integers, floats))
+
+
+def record(integers: str, floats: str = "") -> Record:
+    return records(1, integers, floats)[0]
 
 
 class _CompilationNotice(event.Listener):

@@ -41,6 +41,7 @@ class Derivatives(NamedTuple):
     parent_share: Floats  # a node: its ancestors' share of that risk
     event_share: Floats  # an event: its share of the risk at its tie
     ties: Floats  # a tie x 5: three Hessian coefficients, then hazard * exp(shift), and shift
+    scratch: Floats  # 3 x a node
 
 
 _NONE = np.zeros(0, dtype=np.uint32)
@@ -50,6 +51,5 @@ NO_RISK_SETS = RiskSets(np.zeros(0, dtype=np.int64), _NONE, _NONE, _NONE, _NONE,
 def empty_derivatives(loss: Loss) -> Derivatives:
     sets = loss.risk_sets
     sizes = (loss.weight, loss.weight, sets.members, sets.parent, sets.events)
-    return Derivatives._make(
-        [*(np.zeros(len(array)) for array in sizes), np.zeros((len(sets.tie_node), 5))]
-    )
+    shapes = (*map(len, sizes), (len(sets.tie_node), 5), (3, len(sets.parent)))
+    return Derivatives._make(map(np.zeros, shapes))

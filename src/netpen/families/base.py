@@ -35,12 +35,14 @@ class Family(ABC):
 
     def mean_loss(self, etas: Floats) -> Floats:
         """The loss over the sum of weights, for each row of etas (fits x n, offset included)."""
-        return evaluate_each(self.loss, np.ascontiguousarray(etas), empty_derivatives(self.loss))
+        values = np.empty(len(etas))
+        evaluate_each(self.loss, np.ascontiguousarray(etas), empty_derivatives(self.loss), values)
+        return values + self.loss_shift
 
     def derivatives(self, eta: Floats) -> Derivatives:
         """The derivatives of the mean loss at eta (offset included)."""
         derivatives = empty_derivatives(self.loss)
-        evaluate_each(self.loss, np.ascontiguousarray(eta[None]), derivatives)
+        evaluate_each(self.loss, np.ascontiguousarray(eta[None]), derivatives, np.empty(1))
         return derivatives
 
     def information(self, eta: Floats, columns: Floats) -> Floats:
@@ -58,6 +60,11 @@ class Family(ABC):
     def balance_labels(self) -> Array | None:
         """The labels that folds and subsamples are balanced on."""
         return None
+
+    @property
+    def loss_shift(self) -> float:
+        """The constant that the kernels leave out of the mean loss."""
+        return 0.0
 
     @property
     def initial_intercept(self) -> float:

@@ -35,9 +35,10 @@ class Cox(Family):
     def take(self, rows: Indices) -> Cox:
         return Cox(self.y[rows], self.weight[rows], self.offset[rows], self.ties)
 
-    def mean_loss(self, etas: Floats) -> Floats:
-        # The kernels' weights sum to 1, which shifts each event's log risk by a constant.
-        return super().mean_loss(etas) + self.curvature * np.log(self.total_weight)
+    @property
+    def loss_shift(self) -> float:
+        """The kernels' weights sum to 1, which shifts each event's log risk."""
+        return self.curvature * float(np.log(self.total_weight))
 
     def check_informative(self) -> None:
         if not self.y["event"].any():

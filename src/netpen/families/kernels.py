@@ -2,9 +2,7 @@
 
 import math
 
-import numpy as np
-
-from netpen.compiled import kernel, subroutine
+from netpen.compiled import lean_kernel, subroutine
 from netpen.families.arrays import LINEAR, LOGISTIC, Derivatives, Loss
 from netpen.families.partial_likelihood import cox_value, subtract_cox_coupling
 from netpen.typing import Floats
@@ -43,16 +41,14 @@ def curve(loss: Loss, at: Derivatives, vector: Floats, out: Floats) -> None:
         subtract_cox_coupling(loss.risk_sets, at, vector, out)
 
 
-@kernel
-def evaluate_each(loss: Loss, etas: Floats, out: Derivatives) -> Floats:
-    """The mean loss at each row of etas (fits x n); `out` holds the last row's derivatives."""
-    values = np.empty(len(etas))
+@lean_kernel
+def evaluate_each(loss: Loss, etas: Floats, out: Derivatives, values: Floats) -> None:
+    """values = the mean loss at each row of etas (fits x n); `out` is for the last row."""
     for fit in range(len(etas)):
         values[fit] = evaluate(loss, etas[fit], out)
-    return values
 
 
-@kernel
+@lean_kernel
 def curve_each(loss: Loss, at: Derivatives, vectors: Floats, out: Floats) -> None:
     """`curve` for each row of vectors (k x n)."""
     for k in range(len(vectors)):

@@ -21,9 +21,10 @@ from netpen.typing import Floats
 def cox_value(loss: Loss, eta: Floats, out: Derivatives) -> float:
     """The loss at eta (n); fills `out`."""
     sets, weight = loss.risk_sets, loss.weight
-    shift, risk = np.empty(len(sets.parent)), np.empty(len(sets.parent))
+    shift, risk, exposure = out.scratch[0], out.scratch[1], out.scratch[2]
     _share_out_risk(sets, weight, eta, shift, risk, out.member_share, out.parent_share)
-    exposure = np.zeros(len(sets.parent))
+    for node in range(len(exposure)):
+        exposure[node] = 0.0
     for row in range(len(eta)):
         out.diagonal[row] = 0.0
     value = 0.0
@@ -73,12 +74,12 @@ def cox_value(loss: Loss, eta: Floats, out: Derivatives) -> float:
 @subroutine
 def subtract_cox_coupling(sets: RiskSets, at: Derivatives, vector: Floats, out: Floats) -> None:
     """out -= (diag(at.diagonal) - Hessian) @ vector: the outer products of risk-set shares."""
-    mean, pull = np.empty(len(sets.parent)), np.zeros(len(sets.parent))
+    mean, pull = at.scratch[0], at.scratch[1]
     for node in range(len(sets.parent)):
         total = 0.0
         for k in range(sets.member_starts[node], sets.member_starts[node + 1]):
             total += at.member_share[k] * vector[sets.members[k]]
-        parent = sets.parent[node]
+        parent, pull[node] = sets.parent[node], 0.0
         mean[node] = total if parent < 0 else total + at.parent_share[node] * mean[parent]
     for tie in range(len(sets.tie_node)):
         node, both = sets.tie_node[tie], at.ties[tie, 1]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -12,8 +13,9 @@ from netpen.errors import ConvergenceError
 from netpen.fitting.training import Training
 from netpen.penalties import Penalty
 from netpen.solvers.path import PathSolver
-from netpen.solvers.problem import sparsity_penalty
+from netpen.solvers.problem import sparsity_penalties
 from netpen.solvers.ridge import Refitter, RotatedRidge, ridge_solver
+from netpen.solvers.solver import Solution
 from netpen.typing import Floats, Indices
 
 _MAX_REWEIGHTINGS = 5000
@@ -37,9 +39,10 @@ class Fitter:
             self.path = ridge_solver(training.null, training.factors)
         else:
             self.path = PathSolver(training.null, self.terms.arrays, float(penalty.l1_ratio))
-        self._refitter: Refitter | None = None
+        self._refitters: dict[float, Refitter] = {}
         self._refits: dict[float, Fit] = {}
         self._refitted_genes = np.zeros(0, dtype=np.int64)
+        self._last_loss = math.inf
 
     @cached_property
     def alpha_max(self) -> float:
@@ -54,70 +57,94 @@ class Fitter:
         return self.alpha_max * np.geomspace(1, min_ratio, count)
 
     def fit(self, alpha: float) -> Fit:
-        try:
-            kkt = self.path.solve(alpha, self.tol)
-            if not self.penalty.is_convex and isinstance(self.path, PathSolver):
-                kkt = self._settle(self.path, alpha)
-        except ConvergenceError as error:
-            raise ConvergenceError(f"{self.penalty} at alpha = {alpha:.4g}: {error}") from None
-        return self._on_callers_scale(self.path.coef, kkt)
+        (fit,) = self.fit_each(np.array([alpha]))
+        return fit
 
-    def _settle(self, path: PathSolver, alpha: float) -> float:
+    def fit_each(self, alphas: Floats, *, may_stop: bool = False) -> list[Fit]:
+        """A fit for each of the falling alphas; with `may_stop`, up to the first saturated one."""
+        least_loss, fits = self.training.null.saturation_loss if may_stop else -math.inf, []
+        if self.penalty.is_convex or not isinstance(self.path, PathSolver):
+            solutions = self.path.solve(alphas, self.tol, least_loss)
+        else:
+            solutions = (self._settle(self.path, alpha) for alpha in alphas.tolist())
+        try:
+            for solution in solutions:
+                fits.append(self._on_callers_scale(solution))
+                self._last_loss = solution.loss
+                if solution.loss <= least_loss:
+                    break
+        except ConvergenceError as error:
+            alpha = alphas[len(fits)]
+            raise ConvergenceError(f"{self.penalty} at alpha = {alpha:.4g}: {error}") from None
+        return fits
+
+    def _settle(self, path: PathSolver, alpha: float) -> Solution:
         """Reweight until the fit is optimal under its own weights and signs.
 
         Each alpha starts from its convex solution, so the result does not depend on the path.
         """
         solver, strengths = path.solver, path.strengths(alpha)
-        solver.improve(strengths, self.tol * strengths.unit)
+        (solution,) = path.solve(np.array([alpha]), self.tol)
         for _ in range(_MAX_REWEIGHTINGS):
             terms = self.penalty.majorize(self.terms, solver.coef, solver.loss_gradient, alpha)
             solver.set_penalty(terms.arrays)
-            solver.update_gradient(strengths)
-            kkt = solver.certify(strengths, self.tol)
-            if kkt <= self.tol:
-                return kkt
-            solver.solve(strengths, max(0.5 * self.tol, min(0.1 * kkt, 0.01)))
+            solution = solver.check(strengths, self.tol)
+            if solution.kkt <= self.tol:
+                return solution
+            solver.solve(strengths, max(0.5 * self.tol, min(0.1 * solution.kkt, 0.01)))
         raise ConvergenceError("The weights did not settle: raise concavity, alpha or tol.")
 
     def relaxed(self, fit: Fit, strengths: Sequence[float]) -> list[Fit]:
         """Ridge refits of the columns that `fit` selected, one for each strength."""
+        if not len(strengths):
+            return []
         training = self.training
         genes = fit.columns[training.factors[fit.columns] > 0]
-        if not len(genes) or not len(strengths):
+        if not len(genes):
             return [fit] * len(strengths)
-        if self._refitter is None:
-            self._refitter = Refitter(training.null, training.factors)
         if not np.array_equal(genes, self._refitted_genes):
-            self._refitter.select(genes)
             self._refitted_genes, self._refits = genes, {}
         for strength in strengths:
+            if strength not in self._refitters:
+                self._refitters[strength] = Refitter(training.null, training.factors, strength)
             if strength not in self._refits:
-                kkt = self._refitter.solve(strength, self.tol)
-                self._refits[strength] = self._on_callers_scale(self._refitter.solver.coef, kkt)
+                solution = self._refitters[strength].solve(genes, self.tol)
+                self._refits[strength] = self._on_callers_scale(solution)
+                self._refitters[strength].solver.release()
         refits = (self._refits[strength] for strength in strengths)
         return [refit._replace(kkt=max(refit.kkt, fit.kkt)) for refit in refits]
 
-    @property
-    def sparsity_penalty(self) -> float:
-        """S(b) of the last fit."""
-        return sparsity_penalty(self.terms.arrays, self.path.coef)
+    def sparsity_penalties(self, fits: Sequence[Fit]) -> Floats:
+        """S(b) of each fit."""
+        columns, coefs = stack(fits, self.training.design.n_columns)
+        coefs /= self.training.design.inverse_scale[columns]
+        return sparsity_penalties(self.terms.arrays, columns, coefs)
 
     @property
     def is_saturated(self) -> bool:
         """Whether the last fit leaves too little deviance for a weaker penalty to be of use."""
-        explained = self.training.null.deviance_explained(self.path.eta)
-        return explained >= self.training.family.saturation
+        return self._last_loss <= self.training.null.saturation_loss
 
     def release(self) -> None:
         """Free the working memory while other fits run."""
         self.path.release()
-        if self._refitter is not None:
-            self._refitter.solver.working_set.release()
 
-    def _on_callers_scale(self, coef: Floats, kkt: float) -> Fit:
-        columns = (coef[:-1] != 0).nonzero()[0]
-        values = coef[columns] * self.training.design.inverse_scale[columns]
-        return Fit(columns, values, float(coef[-1]), kkt)
+    def _on_callers_scale(self, solution: Solution) -> Fit:
+        design, (genes, values, kkt, _), level = self.training.design, solution, 0.0
+        if len(genes) and genes[-1] == design.n_columns:
+            genes, values, level = genes[:-1], values[:-1], float(values[-1])
+        return Fit(genes, values * design.inverse_scale[genes], level, kkt)
+
+
+def stack(fits: Sequence[Fit], column_count: int) -> tuple[Indices, Floats]:
+    """The columns that any fit uses, and the coefficients on them (fits x columns)."""
+    columns, is_used = np.concatenate([fit.columns for fit in fits]), np.zeros(column_count, bool)
+    is_used[columns] = True
+    used, place = np.flatnonzero(is_used), np.cumsum(is_used) - 1
+    coef = np.zeros((len(fits), len(used)))
+    owners = np.repeat(np.arange(len(fits)), [len(fit.columns) for fit in fits])
+    coef[owners, place[columns]] = np.concatenate([fit.values for fit in fits])
+    return used, coef
 
 
 def intercept_of(fit: Fit, training: Training) -> float:
@@ -128,12 +155,6 @@ def intercept_of(fit: Fit, training: Training) -> float:
 
 def linear_predictors(fits: Sequence[Fit], training: Training, rows: Indices) -> Floats:
     """fits x rows of the dataset, offset included, by the training rows' means and medians."""
-    is_used = np.zeros(training.design.n_columns, dtype=bool)
-    for fit in fits:
-        is_used[fit.columns] = True
-    used, place = np.flatnonzero(is_used), np.cumsum(is_used) - 1
-    coef = np.zeros((len(fits), len(used)))
-    for k, fit in enumerate(fits):
-        coef[k, place[fit.columns]] = fit.values
+    used, coef = stack(fits, training.design.n_columns)
     levels = np.array([fit.level for fit in fits])[:, None] + training.dataset.family.offset[rows]
     return levels + training.design.centered_times(coef, used, rows)

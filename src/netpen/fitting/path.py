@@ -91,21 +91,21 @@ def fit_path(
         fitter = Fitter(training, penalty)
         if grid is None:
             grid = fitter.default_alphas(n_alphas, min_ratio)
-        coef = np.zeros((len(grid), training.design.n_columns))
-        intercept, kkt, size = np.zeros((3, len(grid)))
-        count = 0
-        for count, k in enumerate(np.argsort(-grid, kind="stable"), 1):  # noqa: B007
-            fit = fitter.fit(float(grid[k]))
-            size[k] = fitter.sparsity_penalty
-            if relax is not None:
-                (fit,) = fitter.relaxed(fit, [relax])
-            coef[k, fit.columns], intercept[k], kkt[k] = (
-                fit.values,
-                intercept_of(fit, training),
-                fit.kkt,
-            )
-            if may_stop and fitter.is_saturated:
-                break
-    fraction = size[:count] / (size[k] or 1.0)
-    labels = training.dataset.names.labels
-    return Path(grid[:count], coef[:count], intercept[:count], kkt[:count], fraction, labels)
+        order = np.argsort(-grid, kind="stable")
+        fits = fitter.fit_each(grid[order], may_stop=may_stop)
+        sizes = fitter.sparsity_penalties(fits)
+        if relax is not None:
+            fits = [fitter.relaxed(fit, [relax])[0] for fit in fits]
+    given_order = np.argsort(order[: len(fits)])
+    fits = [fits[k] for k in given_order]
+    coef = np.zeros((len(fits), training.design.n_columns))
+    for row, fit in zip(coef, fits, strict=True):
+        row[fit.columns] = fit.values
+    return Path(
+        grid[: len(fits)],
+        coef,
+        np.array([intercept_of(fit, training) for fit in fits]),
+        np.array([fit.kkt for fit in fits]),
+        sizes[given_order] / (sizes[-1] or 1.0),
+        training.dataset.names.labels,
+    )

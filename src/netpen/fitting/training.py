@@ -62,6 +62,8 @@ class Training:
     def ridge_signs(self, alpha: float) -> Floats:
         if alpha not in self._ridge_signs:
             ridge = ridge_solver(self.null, self.factors)
-            ridge.solve(alpha, self.dataset.tol)
-            self._ridge_signs[alpha] = np.where(ridge.coef < 0, -1.0, 1.0)
+            (solution,) = ridge.solve(np.array([alpha]), self.dataset.tol)
+            signs = np.ones(len(self.factors))
+            signs[solution.genes[solution.values < 0]] = -1.0
+            self._ridge_signs[alpha] = signs
         return self._ridge_signs[alpha]

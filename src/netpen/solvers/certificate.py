@@ -1,192 +1,141 @@
-"""The optimality conditions on all p columns, in units of the L1 strength.
+"""The optimality conditions on all p columns.
 
-A gene's shortage is the part of its gradient that the penalty's subgradient leaves uncovered.
+A gene's shortage is the part of its gradient that the penalty's subgradient leaves uncovered,
+on the scale of kkt.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from netpen.compiled import kernel, subroutine
+from netpen.compiled import Record, subroutine
+from netpen.solvers.budgets import Queue, share_budgets
 from netpen.solvers.dual_ball import project
-from netpen.solvers.problem import Incidence, Norms, Quadratic
+from netpen.solvers.duals import Duals, set_dual
+from netpen.solvers.problem import Norms, PenaltyArrays, Quadratic
 from netpen.solvers.subproblem import least_subgradient
-from netpen.typing import Floats, Indices, Mask
+from netpen.typing import Floats, Indices
 
 
-@kernel
+class Evidence(NamedTuple):
+    """What is known of each of the p columns."""
+
+    coef: Floats
+    loss_gradient: Floats
+    error: Floats  # a bound on the error of that gradient; 0 for members
+    gradient: Floats  # with the quadratic's and, once certified, the live terms'
+    shortage: Floats
+
+
+@subroutine
 def add_quadratic_gradient(
-    quadratic: Quadratic, l2_strength: float, members: Indices, coef: Floats, gradient: Floats
+    quadratic: Quadratic, strength: float, members: Indices, coef: Floats, gradient: Floats
 ) -> None:
-    """gradient (p) += l2_strength * Q @ coef, which reaches zero genes through their neighbours."""
+    """gradient (p) += strength * Q @ coef, which reaches zero genes through their neighbours."""
     for gene in members:
         if coef[gene] != 0.0:
-            gradient[gene] += l2_strength * quadratic.diagonal[gene] * coef[gene]
-            pull = l2_strength * quadratic.scale[gene] * coef[gene]
+            gradient[gene] += strength * quadratic.diagonal[gene] * coef[gene]
+            pull = strength * quadratic.scale[gene] * coef[gene]
             for k in range(quadratic.starts[gene], quadratic.starts[gene + 1]):
                 other = quadratic.columns[k]
                 gradient[other] -= pull * quadratic.weights[k] * quadratic.scale[other]
 
 
-@kernel
-def l1_shortages(
-    coef: Floats,
-    gradient: Floats,
-    error: Floats,
-    l1: Floats,
-    l1_strength: float,
-    unit: float,
-    shortage: Floats,
+@subroutine
+def certify(
+    penalty: PenaltyArrays,
+    duals: Duals,
+    evidence: Evidence,
+    members: Indices,
+    position: Indices,
+    step: Record,
+    strength: float,
+    curvature: float,
+    queue: Queue,
+    scratch: Floats,
 ) -> float:
-    """Fill shortage (p), at worst given the gradient's error, and return the largest."""
-    worst = 0.0
+    """Fill in the shortages, at worst given the gradient's error, and return kkt.
+
+    `strength` is the L1 strength, and `curvature` the scale of the loss's Hessian.
+    """
+    coef, gradient, shortage = evidence.coef, evidence.gradient, evidence.shortage
+    per_unit, has_norms = 1.0 / step.unit, len(duals.values) > 0 and strength > 0.0
     for j in range(len(coef)):
-        if coef[j] == 0.0:
-            shortage[j] = (abs(gradient[j]) + error[j] - l1_strength * l1[j]) / unit
-        else:
-            shortage[j] = abs(least_subgradient(coef[j], gradient[j], l1_strength * l1[j])) / unit
+        shortage[j] = 0.0
+    worst = 0.0
+    if has_norms:
+        worst = _add_live_terms(
+            penalty.norms, duals, evidence, members, position, strength, curvature, scratch
+        )
+    for j in range(len(coef)):
+        cover = strength * (penalty.l1[j] + duals.cover[j] - shortage[j])
+        shortage[j] = (abs(gradient[j]) + evidence.error[j] - cover) * per_unit
+    for j in members:
+        if coef[j] != 0.0:
+            excess = least_subgradient(coef[j], gradient[j], strength * penalty.l1[j])
+            shortage[j] = abs(excess) * per_unit + 0.0 * gradient[j]  # keeps a NaN
+    if has_norms:
+        share_budgets(penalty.norms, duals, 0.1 * step.tol, shortage, queue, scratch)
+    for j in range(len(coef)):
         if not shortage[j] <= worst:
             worst = shortage[j] if shortage[j] == shortage[j] else math.inf
     return worst
 
 
-@kernel
-def add_live_duals(
+@subroutine
+def _add_live_terms(
     norms: Norms,
-    incidence: Incidence,
+    duals: Duals,
+    evidence: Evidence,
     members: Indices,
     position: Indices,
-    coef: Floats,
     strength: float,
     curvature: float,
-    dual: Floats,
-    is_live: Mask,
-    gradient: Floats,
+    scratch: Floats,
 ) -> float:
-    """Add the subgradients of the live terms, those with a nonzero gene, to the gradient (p).
+    """Add the live terms' subgradients to the gradient, and the cover they use to `shortage`.
 
-    Marks them in is_live, and returns their worst ||u - Proj(u + tau z)||, which is 0 only if
-    each dual u is a subgradient of its norm at z. tau = curvature / (strength * largest scale).
+    Returns their worst ||u - Proj(u + tau z)||, which is 0 only if each dual u is a subgradient
+    of its norm at z. tau = curvature / (strength * largest scale).
     """
-    for term in range(len(is_live)):
-        is_live[term] = False
-    point, nearest = np.empty(len(coef)), np.empty(len(coef))
-    worst = 0.0
+    coef, incidence, dual = evidence.coef, duals.incidence, duals.values
+    for term in range(len(duals.is_live)):
+        duals.is_live[term] = False
+    point, nearest, worst = scratch[0], scratch[1], 0.0
     for gene in members:
         if coef[gene] == 0.0:
             continue
         for slot in range(incidence.starts[gene], incidence.starts[gene + 1]):
-            term = incidence.terms[slot]
-            if is_live[term] or norms.weights[term] == 0.0:
+            term = np.int64(incidence.terms[slot])
+            if duals.is_live[term] or norms.weights[term] == 0.0:
                 continue
-            is_live[term] = True
-            first = np.int64(norms.starts[term])
-            size = np.int64(norms.starts[term + 1]) - first
+            duals.is_live[term] = True
+            first, end = np.int64(norms.starts[term]), np.int64(norms.starts[term + 1])
             inside, largest_scale = 0, 0.0
-            for k in range(first, first + size):
+            for k in range(first, end):
                 if position[norms.genes[k]] >= 0:
                     inside += 1
-                else:
-                    dual[k] = 0.0
+                elif dual[k] != 0.0:
+                    set_dual(norms, duals, term, k, 0.0)
                 if norms.scales[k] > largest_scale:
                     largest_scale = norms.scales[k]
             if inside == 1:
-                dual[incidence.entries[slot]] = math.copysign(norms.radii[term], coef[gene])
-            for k in range(first, first + size):
-                gradient[norms.genes[k]] += (
-                    strength * norms.weights[term] * norms.scales[k] * dual[k]
-                )
+                whole = math.copysign(norms.radii[term], coef[gene])
+                set_dual(norms, duals, term, np.int64(incidence.entries[slot]), whole)
+            for k in range(first, end):
+                used = norms.weights[term] * norms.scales[k] * dual[k]
+                evidence.gradient[norms.genes[k]] += strength * used
+                evidence.shortage[norms.genes[k]] += abs(used)
             if inside == 1:
                 continue
             tau = curvature / (strength * largest_scale)
-            for k in range(first, first + size):
+            for k in range(first, end):
                 point[k - first] = abs(dual[k] + tau * norms.scales[k] * coef[norms.genes[k]])
-            project(point, nearest, size, norms.radii[term], norms.dual_order)
+            project(point, nearest, end - first, norms.radii[term], norms.dual_order)
             squares = 0.0
-            for k in range(first, first + size):
+            for k in range(first, end):
                 side = dual[k] + tau * norms.scales[k] * coef[norms.genes[k]]
                 squares += (dual[k] - math.copysign(nearest[k - first], side)) ** 2
             worst = squares if squares > worst else worst
     return math.sqrt(worst)
-
-
-@kernel
-def share_budgets(
-    norms: Norms,
-    incidence: Incidence,
-    is_live: Mask,
-    negligible: float,
-    max_sweeps: int,
-    dual: Floats,
-    shortage: Floats,
-) -> float:
-    """Cover the shortages (p) of zero genes from the dual budgets of their all-zero terms.
-
-    There abs(dual) is a gene's share of the budget. Each sweep shares out anew the terms of the
-    genes that are still short, by projecting their needs on the dual ball. Returns the largest
-    shortage left; a negative one is slack.
-    """
-    for term in range(len(is_live)):
-        if not is_live[term]:
-            for k in range(norms.starts[term], norms.starts[term + 1]):
-                shortage[norms.genes[k]] -= norms.weights[term] * norms.scales[k] * abs(dual[k])
-    need, share = np.empty(len(shortage)), np.empty(len(shortage))
-    visited = np.zeros(len(is_live), np.uint8)
-    previous = math.inf
-    for sweep in range(1, max_sweeps + 1):
-        for gene in range(len(shortage)):
-            for slot in range(incidence.starts[gene], incidence.starts[gene + 1]):
-                if shortage[gene] <= negligible:
-                    break
-                term = incidence.terms[slot]
-                if not is_live[term] and visited[term] != sweep and norms.weights[term] > 0.0:
-                    visited[term] = sweep
-                    _share_term(norms, term, dual, shortage, need, share)
-        total = 0.0
-        for gene in range(len(shortage)):
-            total += shortage[gene] if shortage[gene] > negligible else 0.0
-        if total == 0.0 or total > 0.99 * previous:
-            break
-        previous = total
-    worst = 0.0
-    for gene in range(len(shortage)):
-        worst = shortage[gene] if shortage[gene] > worst else worst
-    return worst
-
-
-@subroutine
-def _share_term(
-    norms: Norms, term: int, dual: Floats, shortage: Floats, need: Floats, share: Floats
-) -> None:
-    first = np.int64(norms.starts[term])
-    size = np.int64(norms.starts[term + 1]) - first
-    weight, radius, order = norms.weights[term], norms.radii[term], norms.dual_order
-    for i in range(size):
-        k = first + i
-        wanted = abs(dual[k]) + shortage[norms.genes[k]] / (weight * norms.scales[k])
-        need[i] = wanted if wanted > 0.0 else 0.0
-    if not project(need, share, size, radius, order):
-        # All needs are met. Handing out the rest too lets slack travel to where it is needed.
-        total = 0.0
-        for i in range(size):
-            total += (
-                need[i]
-                if order == 1.0
-                else need[i] ** 2
-                if order == 2.0
-                else (need[i] / radius) ** order
-            )
-        norm = (
-            total
-            if order == 1.0
-            else math.sqrt(total)
-            if order == 2.0
-            else radius * total ** (1.0 / order)
-        )
-        if norm > 0.0:
-            for i in range(size):
-                share[i] *= radius / norm
-    for i in range(size):
-        k = first + i
-        shortage[norms.genes[k]] += weight * norms.scales[k] * (abs(dual[k]) - share[i])
-        dual[k] = share[i]

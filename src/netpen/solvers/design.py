@@ -2,65 +2,72 @@
 
 from __future__ import annotations
 
+import threading
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from netpen.solvers import design_kernels as kernels
-from netpen.solvers.block import Block, sparse_block
+from netpen.solvers.block import Lines, Scaled, gather
+from netpen.solvers.moments import dense_moments, sparse_moments
+from netpen.solvers.sketch import Sketch, exact_sketch, make_sketch
 from netpen.typing import Array, Floats, Indices, Mask
 
 _BAND_ENTRIES = 1_000_000
+
+
+def _read_only(values: Array, dtype: type | None = None) -> Array:
+    """A view that gives kernels one signature, and keeps the caller's data safe."""
+    view = np.ascontiguousarray(values, dtype).view()
+    view.flags.writeable = False
+    return view
+
+
+def _compressed(starts: Array, rows: Array, entries: Array) -> tuple[Array, Array, Array]:
+    unsigned = _read_only(rows, np.int32).view(np.uint32)
+    return _read_only(starts, np.int64), unsigned, _read_only(entries, np.float64)
+
+
+_NO_LINES = Lines(_read_only(np.zeros((0, 0))), _read_only(np.zeros((0, 0), np.float32)), False)
 
 
 class DenseColumns:
     """A float32 or float64 array in either order. Folds share it and its sketch."""
 
     is_sparse = False
+    compressed = _compressed(*np.zeros((3, 0)))
+    _sketching = threading.Lock()
 
     def __init__(self, values: Array) -> None:
         self.values, self.shape = values, values.shape
-        self.by_row = not values.flags.f_contiguous
-        self.lines = np.ascontiguousarray(values if self.by_row else values.T).view()
-        self.lines.flags.writeable = False  # one compiled signature, and the caller's data is safe
+        by_row = not values.flags.f_contiguous
+        self._lines = _read_only(values if by_row else values.T)
+        field = "doubles" if values.dtype == np.float64 else "singles"
+        self.lines = _NO_LINES._replace(by_row=by_row, **{field: self._lines})
         self._extent: tuple[Floats, Floats] | None = None
+        self._sketch: Sketch | None = None
+
+    def __reduce__(self) -> tuple[type, tuple[Array]]:
+        return DenseColumns, (self.values,)
 
     def moments(self, weight: Floats) -> tuple[Floats, Floats, Floats]:
         """An origin a column, and the weighted means of x - origin and of its square."""
         origin = self.values[np.argmax(weight)].astype(np.float64)
         sums = np.zeros((3, self.shape[1]))
-        kernels.dense_moments(self.lines, self.by_row, weight, origin, *sums)
+        dense_moments(self._lines, self.lines.by_row, weight, origin, *sums)
         if weight.all():
             self._extent = origin, sums[2]
         return origin, sums[0], sums[1]
 
-    @cached_property
-    def _sketch(self) -> tuple[Array, Floats, Floats]:
-        """X rounded to 16 bits: a pass over it reads a quarter of the memory."""
-        if self._extent is None:
-            self.moments(np.ones(self.shape[0]))
-        assert self._extent is not None
-        origin, reach = self._extent
-        step = np.maximum(reach, 1e-300) / kernels.SKETCH_RANGE
-        sketch = np.empty(self.lines.shape, dtype=np.int16)
-        kernels.quantize(self.lines, self.by_row, origin, 1 / step, sketch)
-        return sketch, origin, step
-
-    def estimator(self, center: Floats, inverse_scale: Floats) -> Any:
-        sketch, origin, step = self._sketch
-        unit, shift = step * inverse_scale, (origin - center) * inverse_scale
-
-        def estimate(vector: Floats, product: Floats, error: Floats) -> None:
-            kernels.sketch_product(sketch, self.by_row, vector, unit, shift, product, error)
-
-        return estimate
-
-    def gather(
-        self, rows: Indices, columns: Indices, center: Floats, inverse_scale: Floats, out: Floats
-    ) -> None:
-        kernels.gather(self.lines, self.by_row, rows, columns, center, inverse_scale, out)
+    @property
+    def sketch(self) -> Sketch:
+        with self._sketching:
+            if self._sketch is None:
+                if self._extent is None:
+                    self.moments(np.ones(self.shape[0]))
+                assert self._extent is not None
+                self._sketch = make_sketch(self._lines, self.lines.by_row, *self._extent)
+            return self._sketch
 
     def transpose_times(self, vectors: Floats) -> Floats:
         """vectors @ X, in double precision."""
@@ -75,28 +82,23 @@ class SparseColumns:
     """A float64 CSC matrix without repeated entries."""
 
     is_sparse = True
+    lines = _NO_LINES
 
     def __init__(self, values: sparse.csc_array) -> None:
         self.values, self.shape = values, values.shape
+        self.sketch = exact_sketch(self.shape[1])
+
+    def __reduce__(self) -> tuple[type, tuple[sparse.csc_array]]:
+        return SparseColumns, (self.values,)
+
+    @cached_property
+    def compressed(self) -> tuple[Array, Array, Array]:
+        return _compressed(self.values.indptr, self.values.indices, self.values.data)
 
     def moments(self, weight: Floats) -> tuple[Floats, Floats, Floats]:
         sums = np.zeros((3, self.shape[1]))
-        values = self.values
-        kernels.sparse_moments(values.indptr, values.indices, values.data, weight, *sums)
+        sparse_moments(*self.compressed, weight, *sums)
         return sums[0], sums[1], sums[2]
-
-    def estimator(self, center: Floats, inverse_scale: Floats) -> Any:
-        def estimate(vector: Floats, product: Floats, error: Floats) -> None:
-            exact = (self.transpose_times(vector) - vector.sum() * center) * inverse_scale
-            product[: len(exact)] = exact
-
-        return estimate
-
-    def gather(
-        self, rows: Indices, columns: Indices, center: Floats, inverse_scale: Floats, out: Floats
-    ) -> None:
-        raw = self.values[:, columns].T.toarray()[:, rows]
-        out[:] = (raw - center[columns, None]) * inverse_scale[columns, None]
 
     def transpose_times(self, vectors: Floats) -> Floats:
         return vectors @ self.values
@@ -112,7 +114,7 @@ class Design:
     """
 
     def __init__(self, columns: Columns, rows: Indices, weight: Floats, standardize: bool) -> None:
-        self.columns, self.rows = columns, rows
+        self.columns, self.rows = columns, _as_indices(rows)
         self.n_columns = columns.shape[1]
         self._has_all_rows = np.array_equal(rows, np.arange(columns.shape[0]))
         origin, first, second = columns.moments(self._on_all_rows(weight))
@@ -133,13 +135,17 @@ class Design:
         spread[..., self.rows] = vectors
         return spread
 
-    @cached_property
-    def _estimate(self) -> Any:
-        return self.columns.estimator(self.center, self.inverse_scale)
+    def scaled(self) -> Scaled:
+        """For one thread's kernels."""
+        spread = np.empty(self.columns.shape[0] if self.columns.is_sparse else 0)
+        return Scaled(self.rows, self.center, self.inverse_scale, *self.columns.compressed, spread)
 
-    def estimate_product(self, vector: Floats, product: Floats, error: Floats) -> None:
-        """Fill product[j] with column j's inner product with vector, give or take error[j]."""
-        self._estimate(self._on_all_rows(vector), product, error)
+    @cached_property
+    def sketch(self) -> Sketch:
+        levels, step, origin = self.columns.sketch
+        return Sketch(
+            levels, step * self.inverse_scale, (origin - self.center) * self.inverse_scale
+        )
 
     def transpose_times(self, vectors: Floats) -> Floats:
         """The exact inner products of one vector, or of each of a stack, with the p columns."""
@@ -148,33 +154,24 @@ class Design:
 
     def gather(self, columns: Indices, out: Floats) -> None:
         """Write the given columns as the rows of `out`."""
-        is_intercept = columns == self.n_columns
-        genes = np.where(is_intercept, 0, columns)
-        self.columns.gather(self.rows, genes, self.center, self.inverse_scale, out)
-        out[is_intercept] = 1.0
+        gather(self.columns.lines, self.scaled(), _as_indices(columns), out)
 
     def centered_times(self, coef: Floats, columns: Indices, rows: Indices) -> Floats:
         """coef (fits x columns) times the centred, unscaled columns, on any rows of X."""
         if self.columns.is_sparse:
             raw = (coef @ self.columns.values[:, columns].T)[:, rows]
             return raw - (coef @ self.center[columns])[:, None]
-        product, unscaled = np.zeros((len(coef), len(rows))), np.ones(self.n_columns)
-        width = max(16, _BAND_ENTRIES // len(rows))
+        scaled = self.scaled()._replace(
+            rows=_as_indices(rows), inverse_scale=np.ones(self.n_columns)
+        )
+        product, width = np.zeros((len(coef), len(rows))), max(16, _BAND_ENTRIES // len(rows))
         for first in range(0, len(columns), width):
             band = slice(first, first + width)
             centered = np.empty((len(columns[band]), len(rows)))
-            self.columns.gather(rows, columns[band], self.center, unscaled, centered)
+            gather(self.columns.lines, scaled, _as_indices(columns[band]), centered)
             product += coef[:, band] @ centered
         return product
 
-    def sparse_block(self, members: Indices) -> Block:
-        """Columns of a sparse X, to be centred and scaled as they are used."""
-        is_gene = members < self.n_columns
-        raw = self.columns.values[:, members[is_gene]]
-        if not self._has_all_rows:
-            raw = raw[self.rows]
-        counts = np.zeros(len(members), dtype=np.int64)
-        counts[is_gene] = np.diff(raw.indptr)
-        # The intercept's column is (0 - -1) * 1.
-        center, inverse_scale = np.append(self.center, -1), np.append(self.inverse_scale, 1)
-        return sparse_block(counts, raw.indices, raw.data, center[members], inverse_scale[members])
+
+def _as_indices(values: Indices) -> Indices:
+    return np.require(values, np.int64, "CW")

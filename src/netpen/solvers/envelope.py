@@ -15,61 +15,71 @@ from typing import NamedTuple
 import numpy as np
 
 from netpen.compiled import subroutine
+from netpen.solvers.block import fill
 from netpen.solvers.dual_ball import project
 from netpen.solvers.hessian import Coupling
 from netpen.solvers.problem import Norms
 from netpen.typing import Floats, Mask
 
-_MAX_STIFFENING = 1e8
+_FIRST_STIFFENING, _STIFFENING, _MAX_STIFFENING = 10.0, 3.0, 1e8
 
 
 class Multipliers(NamedTuple):
+    """Each array has room for all of the penalty's entries, or terms."""
+
     anchor: Floats  # an entry
     dual: Floats  # an entry: the maximizer u
     stiffness: Floats  # a term
     softest: Floats  # a term: the stiffness at which it weighs as much as the loss
+    gaps: Floats  # a term
     interior: Mask  # a term: u lies inside its ball, so the term's genes belong at 0
+
+
+def empty_multipliers(norms: Norms) -> Multipliers:
+    entries, terms = len(norms.genes), len(norms.weights)
+    return Multipliers._make(
+        [*np.empty((2, entries)), *np.empty((3, terms)), np.empty(terms, bool)]
+    )
 
 
 @subroutine
 def start_multipliers(
-    norms: Norms, dual: Floats, curvature: Floats, strength: float, start: float
-) -> Multipliers:
-    """Anchor at `dual`, with a stiffness at which a gene's terms match its `curvature` (w)."""
-    terms = len(norms.weights)
-    load, anchor = np.zeros(len(curvature)), np.empty(len(dual))
-    for term in range(terms):
+    norms: Norms, multipliers: Multipliers, curvature: Floats, load: Floats
+) -> None:
+    """Anchor at the duals, with a stiffness in proportion to the genes' `curvature` (w)."""
+    fill(load, 0.0)
+    for term in range(len(norms.weights)):
         for k in range(norms.starts[term], norms.starts[term + 1]):
-            load[norms.genes[k]] += strength * norms.weights[term] * norms.scales[k] ** 2
-            anchor[k] = dual[k]
-    stiffness, softest = np.empty(terms), np.empty(terms)
-    for term in range(terms):
-        softest[term] = math.inf
+            load[norms.genes[k]] += norms.weights[term] * norms.scales[k] ** 2
+            multipliers.anchor[k] = multipliers.dual[k]
+    for term in range(len(norms.weights)):
+        softest = math.inf
         for k in range(norms.starts[term], norms.starts[term + 1]):
-            gene = norms.genes[k]
-            if curvature[gene] < softest[term] * load[gene]:
-                softest[term] = curvature[gene] / load[gene]
-        stiffness[term] = start * softest[term]
-    return Multipliers(anchor, dual, stiffness, softest, np.empty(terms, np.bool_))
+            matching = curvature[norms.genes[k]] / load[norms.genes[k]]
+            softest = matching if matching < softest else softest
+        multipliers.softest[term], multipliers.stiffness[term] = (
+            softest,
+            _FIRST_STIFFENING * softest,
+        )
 
 
 @subroutine
 def add_envelopes(
     norms: Norms,
     multipliers: Multipliers,
-    strength: float,
     coef: Floats,
     gradient: Floats,
     coupling: Coupling,
+    scratch: Floats,
 ) -> float:
     """The envelopes' value at coef (w). Adds their gradient and Hessian, and sets the duals."""
     anchor, dual, order = multipliers.anchor, multipliers.dual, norms.dual_order
-    point, nearest = np.empty(len(coef)), np.empty(len(coef))
+    point, nearest = scratch[0], scratch[1]
     value = 0.0
     for term in range(len(norms.weights)):
         first = np.int64(norms.starts[term])
         size = np.int64(norms.starts[term + 1]) - first
-        stiffness, weight = multipliers.stiffness[term], strength * norms.weights[term]
+        stiffness, weight = multipliers.stiffness[term], norms.weights[term]
         for i in range(size):
             k = first + i
             dual[k] = anchor[k] + stiffness * norms.scales[k] * coef[norms.genes[k]]
@@ -101,16 +111,14 @@ def add_envelopes(
 
 
 @subroutine
-def dual_gaps(
-    norms: Norms, multipliers: Multipliers, curvature: Floats, strength: float, gaps: Floats
-) -> float:
-    """How far each term is from its fixed point, on the scale of kkt. Returns the largest gap.
+def dual_gaps(norms: Norms, multipliers: Multipliers, curvature: Floats) -> float:
+    """How far each term is from its fixed point, on the gradient's scale. Returns the largest.
 
     It bounds the certificate's edge residual. Where genes belong at 0, it also bounds the change
     in the gradient from putting them there.
     """
-    largest = 0.0
-    for term in range(len(gaps)):
+    gaps, largest = multipliers.gaps, 0.0
+    for term in range(len(norms.weights)):
         squares, reach, gentlest = 0.0, 0.0, math.inf
         for k in range(norms.starts[term], norms.starts[term + 1]):
             moved = multipliers.dual[k] - multipliers.anchor[k]
@@ -121,17 +129,17 @@ def dual_gaps(
         gap = gentlest * math.sqrt(squares)
         if multipliers.interior[term] and reach > gap:
             gap = reach
-        gaps[term] = gap / (strength * multipliers.stiffness[term])
+        gaps[term] = gap / multipliers.stiffness[term]
         largest = gaps[term] if gaps[term] > largest else largest
     return largest
 
 
 @subroutine
-def move_anchors(multipliers: Multipliers, gaps: Floats, wide: float, growth: float) -> None:
+def move_anchors(norms: Norms, multipliers: Multipliers, wide: float) -> None:
     """Anchor at the current duals, and stiffen the terms whose gap is `wide`."""
-    for k in range(len(multipliers.dual)):
+    for k in range(norms.starts[-1]):
         multipliers.anchor[k] = multipliers.dual[k]
-    for term in range(len(gaps)):
+    for term in range(len(norms.weights)):
         ceiling = _MAX_STIFFENING * multipliers.softest[term]
-        if gaps[term] > wide and multipliers.stiffness[term] < ceiling:
-            multipliers.stiffness[term] *= growth
+        if multipliers.gaps[term] > wide and multipliers.stiffness[term] < ceiling:
+            multipliers.stiffness[term] *= _STIFFENING

@@ -1,24 +1,22 @@
-"""The Hessian of the smooth part on a working set of w columns, as a matrix or as a product."""
+"""The Hessian of the smooth part on a working set of w columns."""
 
 from typing import NamedTuple
 
-import numpy as np
-
-from netpen.compiled import subroutine
+from netpen.compiled import Record, subroutine
 from netpen.families.arrays import Derivatives, Loss
 from netpen.families.kernels import curve
-from netpen.solvers.block import Block, times, transpose_times
-from netpen.typing import Array, Floats, Indices
-
-_GRAM_BAND = 48
+from netpen.solvers.block import Block, add_rows, blas_product, fill, times, transpose_times
+from netpen.typing import Array, Floats
 
 
 class Gram(NamedTuple):
     """The loss's exact Hessian at an earlier fit, kept for as long as it predicts well."""
 
-    matrix: Floats  # capacity x capacity; empty to work with products alone
-    filled: Indices  # one number: how many leading columns are up to date
+    matrix: Floats  # room x room; empty to work with products alone, in O(n w) each
+    counts: Record  # `filled` leading columns are up to date
     at: Derivatives
+    curved: Floats  # scratch: a band of columns x n
+    band: Floats  # scratch: that band x room, flat
 
 
 class Coupling(NamedTuple):
@@ -28,84 +26,93 @@ class Coupling(NamedTuple):
     link_starts: Array
     link_columns: Array
     link_values: Floats
-    term_starts: Array
+    term_starts: Array  # as long as there are terms, and one more
     term_genes: Array
     term_vectors: Floats
 
 
 class Hessian(NamedTuple):
-    matrix: Floats  # w x w, or empty: then the rest gives products, in O(n w) each
-    diagonal: Floats  # exact with a matrix, else an estimate
-    loss: Loss
+    gram: Floats
+    diagonal: Floats  # exact with a Gram matrix, else an estimate
+    coupling: Coupling
+    loss: Loss  # the rest serves where there is no Gram matrix
     at: Derivatives
     block: Block
-    coupling: Coupling
+    by_row: Floats  # scratch: 2 x n
 
 
 @subroutine
 def fill_gram(loss: Loss, columns: Floats, gram: Gram) -> None:
     """Extend gram.matrix = Z' H Z to all rows of `columns` (w x n), a band at a time."""
-    width = len(columns)
-    for first in range(gram.filled[0], width, _GRAM_BAND):
-        end = first + _GRAM_BAND if first + _GRAM_BAND < width else width
-        curved = np.empty((end - first, columns.shape[1]))
+    width, height = len(columns), len(gram.curved)
+    for first in range(gram.counts.filled, width, height):
+        end = first + height if first + height < width else width
         for j in range(first, end):
-            curve(loss, gram.at, columns[j], curved[j - first])
-        band = np.empty((end - first, end))
-        np.dot(curved, columns[:end].T, band)
+            curve(loss, gram.at, columns[j], gram.curved[j - first])
+        band = gram.band[: (end - first) * end].reshape((end - first, end))
+        blas_product(gram.curved[: end - first], columns[:end].T, band)
         for j in range(first, end):
             for k in range(j + 1):
                 gram.matrix[j, k] = gram.matrix[k, j] = band[j - first, k]
-    gram.filled[0] = width
+    gram.counts.filled = width
 
 
 @subroutine
-def assemble(gram: Floats, coupling: Coupling, matrix: Floats, diagonal: Floats) -> None:
-    """matrix (w x w) = the leading block of gram + the coupling; also fills its diagonal."""
-    for j in range(len(matrix)):
-        for k in range(len(matrix)):
-            matrix[j, k] = gram[j, k]
-        matrix[j, j] += coupling.diagonal[j]
-        for k in range(coupling.link_starts[j], coupling.link_starts[j + 1]):
-            matrix[j, coupling.link_columns[k]] += coupling.link_values[k]
-    starts, genes, vectors = coupling.term_starts, coupling.term_genes, coupling.term_vectors
-    for term in range(len(starts) - 1):
-        for k in range(starts[term], starts[term + 1]):
-            for other in range(starts[term], starts[term + 1]):
-                matrix[genes[k], genes[other]] -= vectors[k] * vectors[other]
-    for j in range(len(matrix)):
-        diagonal[j] = matrix[j, j]
+def set_diagonal(hessian: Hessian, variance: Floats) -> None:
+    """Without a Gram matrix, the loss's curvature is taken as equal on all rows."""
+    coupling, diagonal, mean_curvature = hessian.coupling, hessian.diagonal, 0.0
+    for i in range(len(hessian.at.diagonal)):
+        mean_curvature += hessian.at.diagonal[i]
+    for j in range(len(diagonal)):
+        diagonal[j] = coupling.diagonal[j]
+    for k in range(coupling.term_starts[-1]):
+        diagonal[coupling.term_genes[k]] -= coupling.term_vectors[k] ** 2
+    for j in range(len(diagonal)):
+        own = hessian.gram[j, j] if len(hessian.gram) else mean_curvature * variance[j]
+        diagonal[j] = abs(diagonal[j]) + abs(own) + 1e-150
 
 
 @subroutine
-def add_links(starts: Array, columns: Array, values: Floats, vector: Floats, out: Floats) -> None:
-    """out += a CSR matrix times vector."""
+def add_links(coupling: Coupling, vector: Floats, out: Floats) -> None:
+    """out += the links times vector."""
     for j in range(len(vector)):
         total = 0.0
-        for k in range(starts[j], starts[j + 1]):
-            total += values[k] * vector[columns[k]]
+        for k in range(coupling.link_starts[j], coupling.link_starts[j + 1]):
+            total += coupling.link_values[k] * vector[coupling.link_columns[k]]
         out[j] += total
 
 
 @subroutine
 def multiply(hessian: Hessian, vector: Floats, out: Floats) -> None:
     """out (w) = Hessian @ vector (w)."""
-    if len(hessian.matrix):
-        np.dot(hessian.matrix, vector, out)
-        return
-    rows = len(hessian.loss.weight)
-    along, curved = np.empty(rows), np.empty(rows)
-    times(hessian.block, vector, along)
-    curve(hessian.loss, hessian.at, along, curved)
-    transpose_times(hessian.block, curved, out)
+    if len(hessian.gram):
+        fill(out, 0.0)
+        add_rows(hessian.gram, vector, out)
+    else:
+        along, curved = hessian.by_row[0], hessian.by_row[1]
+        times(hessian.block, vector, along)
+        curve(hessian.loss, hessian.at, along, curved)
+        transpose_times(hessian.block, curved, out)
     coupling = hessian.coupling
     for j in range(len(vector)):
         out[j] += coupling.diagonal[j] * vector[j]
-    add_links(coupling.link_starts, coupling.link_columns, coupling.link_values, vector, out)
+    add_links(coupling, vector, out)
     starts, genes, vectors = coupling.term_starts, coupling.term_genes, coupling.term_vectors
     for term in range(len(starts) - 1):
+        first, end = starts[term], starts[term + 1]
+        if end - first == 2:  # spelt out, since edges are most of the work
+            i, j, along_i, along_j = (
+                genes[first],
+                genes[first + 1],
+                vectors[first],
+                vectors[end - 1],
+            )
+            total = along_i * vector[i] + along_j * vector[j]
+            out[i] -= total * along_i
+            out[j] -= total * along_j
+            continue
         total = 0.0
-        for k in range(starts[term], starts[term + 1]):
+        for k in range(first, end):
             total += vectors[k] * vector[genes[k]]
-        for k in range(starts[term], starts[term + 1]):
+        for k in range(first, end):
             out[genes[k]] -= total * vectors[k]

@@ -3,12 +3,10 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from netpen.compiled import kernel, subroutine
-from netpen.families.arrays import LINEAR, Derivatives, Loss
+from netpen.compiled import subroutine
+from netpen.families.arrays import LINEAR
 from netpen.families.kernels import evaluate
-from netpen.solvers.block import Block, times, transpose_times
+from netpen.solvers.block import add_rows, times, transpose_times
 from netpen.solvers.envelope import (
     Multipliers,
     add_envelopes,
@@ -16,224 +14,193 @@ from netpen.solvers.envelope import (
     move_anchors,
     start_multipliers,
 )
-from netpen.solvers.hessian import Coupling, Gram, Hessian, add_links, assemble, fill_gram
+from netpen.solvers.hessian import Coupling, Gram, Hessian, add_links, fill_gram, set_diagonal
+from netpen.solvers.linear_system import System
 from netpen.solvers.problem import Norms
 from netpen.solvers.subproblem import solve_subproblem, worst_violation
-from netpen.typing import Array, Floats
+from netpen.typing import Floats
 
+SCRATCH_ROWS = 9
 _MAX_ITERATIONS = 150
-_MAX_HALVINGS = 50
+_MAX_TRIALS = 50
+_STALE = 0.2  # the share of the gradient's change that a kept Hessian may miss
 
 
 class Restricted(NamedTuple):
-    """The penalty on the working set, with all other coefficients at 0."""
+    """The penalty on the working set, strengths included, with all other coefficients at 0."""
 
     l1: Floats
-    ridge: Floats  # the diagonal of Q
-    link_starts: Array  # the rest of Q, as CSR
-    link_columns: Array
-    link_values: Floats
+    ridge: Floats  # the diagonal of Q; its other entries are the links of the Hessian's coupling
     norms: Norms
+    multipliers: Multipliers
+    variance: Floats
+    curvature: Floats  # about the diagonal of the Hessian without the norm terms
 
 
-class Target(NamedTuple):
-    l1_strength: float
-    l2_strength: float
-    tolerance: float  # on the gradient's own scale
-    curvature: float  # the scale of the loss's Hessian for a column of unit variance
+class Iterate(NamedTuple):
+    coef: Floats  # w
+    loss_gradient: Floats  # w
+    eta: Floats  # n
 
 
-@kernel
+@subroutine
 def minimize(
-    loss: Loss,
-    current: Derivatives,
-    block: Block,
+    hessian: Hessian,
     gram: Gram,
+    system: System,
     penalty: Restricted,
-    variance: Floats,
-    target: Target,
-    coef: Floats,
-    dual: Floats,
-    eta: Floats,
-    loss_gradient: Floats,
-    knobs: Floats,
-    stats: Floats,
-) -> int:
-    """Improve coef (w) and the norm terms' `dual` in place, until optimal or out of progress.
+    point: Iterate,
+    tolerance: float,
+    scratch: Floats,
+) -> tuple[float, int]:
+    """Improve point.coef and the duals in place, until optimal or out of progress.
 
-    Leaves the linear predictor in eta (n), the loss's derivatives in `current` and its gradient
-    in loss_gradient (w). Returns the number of conjugate gradient steps. The caller
-    certifies the result.
+    Fills in the rest of the point, and the loss's derivatives in hessian.at. Returns the loss and
+    the number of conjugate gradient steps. At an infinite tolerance it only evaluates the point.
     """
-    width, norms, strength = len(coef), penalty.norms, target.l1_strength
-    has_norms, has_matrix = len(dual) > 0, len(gram.matrix) > 0
-    l1, ridge, curvature = np.empty(width), np.empty(width), np.empty(width)
-    for j in range(width):
-        l1[j], ridge[j] = strength * penalty.l1[j], target.l2_strength * penalty.ridge[j]
-        curvature[j] = target.curvature * variance[j] + ridge[j]
-    links = np.empty(len(penalty.link_values))
-    for k in range(len(links)):
-        links[k] = target.l2_strength * penalty.link_values[k]
-    coupling = Coupling(
-        np.empty(width),
-        penalty.link_starts,
-        penalty.link_columns,
-        links,
-        norms.starts,
-        norms.genes,
-        np.empty(len(dual)),
-    )
-    side = width if has_matrix else 0
-    hessian = Hessian(np.empty((side, side)), np.empty(width), loss, current, block, coupling)
-    multipliers = start_multipliers(norms, dual, curvature, strength, knobs[0])
-    gaps = np.empty(len(norms.weights))
-    gradient, origin, move = np.empty(width), np.empty(width), np.empty(width)
-    earlier_gradient, eta_move = np.empty(width), np.empty(len(eta))
-
-    loss_value = _evaluate_at(loss, block, coef, eta, current, loss_gradient)
-    penalty_value = _penalty(norms, multipliers, strength, l1, ridge, coupling, coef, gradient)
-    is_assembled, conjugate_steps = False, 0
+    loss, block, coef, norms = hessian.loss, hessian.block, point.coef, penalty.norms
+    width, has_norms, has_gram = len(coef), len(norms.weights) > 0, len(gram.matrix) > 0
+    gradient, origin = scratch[0, :width], scratch[1, :width]
+    move, change, spare = scratch[2, :width], scratch[3, :width], scratch[4:]
+    loss_value = _evaluate_at(hessian, point)
+    if tolerance == math.inf:
+        return loss_value, 0
+    start_multipliers(norms, penalty.multipliers, penalty.curvature, move)
+    smooth = _smooth_penalty(penalty, hessian.coupling, coef, gradient, spare)
+    conjugate_steps = 0
     for _ in range(_MAX_ITERATIONS):
         for j in range(width):
-            gradient[j] += loss_gradient[j]
-        violation = worst_violation(coef, gradient, l1)
-        gap = strength * dual_gaps(norms, multipliers, curvature, strength, gaps)
-        if violation <= target.tolerance and gap <= target.tolerance:
+            gradient[j] += point.loss_gradient[j]
+        violation = worst_violation(coef, gradient, penalty.l1)
+        gap = dual_gaps(norms, penalty.multipliers, penalty.curvature)
+        if violation <= tolerance and gap <= 0.4 * tolerance:
             break
-        if violation <= target.tolerance or violation <= knobs[2] * gap:
-            stats[1] += 1
-            move_anchors(multipliers, gaps, knobs[3] * target.tolerance / strength, knobs[1])
-            penalty_value = _penalty(
-                norms, multipliers, strength, l1, ridge, coupling, coef, gradient
-            )
+        if violation <= tolerance or violation <= gap:
+            move_anchors(norms, penalty.multipliers, 0.04 * tolerance)
+            smooth = _smooth_penalty(penalty, hessian.coupling, coef, gradient, spare)
             continue
 
-        stats[0] += 1
-        if not has_matrix:
-            _estimate_diagonal(current, variance, coupling, hessian.diagonal)
-        elif has_norms or not is_assembled or gram.filled[0] == 0:
-            if gram.filled[0] == 0:
-                stats[2] += 1
-                evaluate(loss, eta, gram.at)
+        if has_gram:
+            if gram.counts.filled == 0:
+                evaluate(loss, point.eta, gram.at)
             fill_gram(loss, block.dense, gram)
-            assemble(gram.matrix, coupling, hessian.matrix, hessian.diagonal)
-            is_assembled = True
+        set_diagonal(hessian, penalty.variance)
         for j in range(width):
-            origin[j], move[j], earlier_gradient[j] = coef[j], gradient[j], loss_gradient[j]
-        forcing = 0.0 if loss.kind == LINEAR and not has_norms else knobs[4]
-        goal = 0.7 * target.tolerance + forcing * violation
-        conjugate_steps += solve_subproblem(
-            hessian, coef, move, l1, goal if goal < 0.9 * violation else 0.9 * violation
+            origin[j], move[j], change[j] = coef[j], gradient[j], point.loss_gradient[j]
+        forcing = 0.08 if has_norms else 0.0 if loss.kind == LINEAR else 0.03
+        goal = 0.7 * tolerance + forcing * violation
+        goal = goal if goal < 0.9 * violation else 0.9 * violation
+        conjugate_steps += solve_subproblem(hessian, system, coef, move, penalty.l1, goal, spare)
+
+        length, loss_value, smooth = _search_line(
+            hessian, penalty, point, loss_value + smooth, origin, move, gradient, spare
         )
-
-        promised = 0.0
-        for j in range(width):
-            move[j] = coef[j] - origin[j]
-            promised += gradient[j] * move[j] + l1[j] * (abs(coef[j]) - abs(origin[j]))
-        times(block, move, eta_move)
-        start_value = loss_value + penalty_value
-        # Near the optimum, a real decrease is smaller than the objective's rounding error.
-        rounding = 1e-13 * (abs(start_value) + (0.0 if loss.kind == LINEAR else 1.0))
-        length, taken, is_accepted = 1.0, 0.0, False
-        for halving in range(_MAX_HALVINGS + 1):
-            stats[3] += 1
-            if halving == _MAX_HALVINGS:
-                length = 0.0
-            for i in range(len(eta)):
-                eta[i] += (length - taken) * eta_move[i]
-            if halving > 0:
-                for j in range(width):
-                    coef[j] = origin[j] + length * move[j] if length > 0.0 else origin[j]
-                _predict(loss, block, coef, eta)
-            loss_value = evaluate(loss, eta, current)
-            penalty_value = _penalty(
-                norms, multipliers, strength, l1, ridge, coupling, coef, gradient
-            )
-            excess = loss_value + penalty_value - start_value
-            if excess <= 1e-4 * length * promised + rounding:
-                is_accepted = length > 0.0
-                break
-            taken, length = length, 0.5 * length
-        transpose_times(block, current.gradient, loss_gradient)
-        if not is_accepted:
-            gram.filled[0] = 0
+        transpose_times(block, hessian.at.gradient, point.loss_gradient)
+        if length == 0.0:
+            gram.counts.filled = 0
             break
-        if has_matrix and loss.kind != LINEAR:
-            if _mispredicts(gram.matrix, move, length, earlier_gradient, loss_gradient, knobs[5]):
-                gram.filled[0] = 0
+        if has_gram and loss.kind != LINEAR:
+            for j in range(width):
+                move[j], change[j] = length * move[j], change[j] - point.loss_gradient[j]
+            if _mispredicts(gram.matrix, move, change):
+                gram.counts.filled = 0
 
-    if has_norms and _zero_specks(coef, curvature, knobs[6] * target.tolerance):
-        _evaluate_at(loss, block, coef, eta, current, loss_gradient)
-    return conjugate_steps
-
-
-@subroutine
-def _predict(loss: Loss, block: Block, coef: Floats, eta: Floats) -> None:
-    times(block, coef, eta)
-    for i in range(len(eta)):
-        eta[i] += loss.offset[i]
+    if has_norms and _zero_specks(coef, penalty.curvature, tolerance):
+        loss_value = _evaluate_at(hessian, point)
+    return loss_value, conjugate_steps
 
 
 @subroutine
-def _evaluate_at(
-    loss: Loss, block: Block, coef: Floats, eta: Floats, current: Derivatives, gradient: Floats
-) -> float:
-    _predict(loss, block, coef, eta)
-    value = evaluate(loss, eta, current)
-    transpose_times(block, current.gradient, gradient)
+def _evaluate_at(hessian: Hessian, point: Iterate) -> float:
+    times(hessian.block, point.coef, point.eta)
+    for i in range(len(point.eta)):
+        point.eta[i] += hessian.loss.offset[i]
+    value = evaluate(hessian.loss, point.eta, hessian.at)
+    transpose_times(hessian.block, hessian.at.gradient, point.loss_gradient)
     return value
 
 
 @subroutine
-def _penalty(
-    norms: Norms,
-    multipliers: Multipliers,
-    strength: float,
-    l1: Floats,
-    ridge: Floats,
-    coupling: Coupling,
-    coef: Floats,
-    gradient: Floats,
+def _smooth_penalty(
+    penalty: Restricted, coupling: Coupling, coef: Floats, gradient: Floats, scratch: Floats
 ) -> float:
-    """The penalty's value. Sets the gradient and the Hessian (`coupling`) of its smooth part."""
+    """The value of the quadratic and the envelopes. Sets their gradient and Hessian."""
     for j in range(len(coef)):
-        gradient[j], coupling.diagonal[j] = ridge[j] * coef[j], ridge[j]
-    add_links(coupling.link_starts, coupling.link_columns, coupling.link_values, coef, gradient)
+        gradient[j], coupling.diagonal[j] = penalty.ridge[j] * coef[j], penalty.ridge[j]
+    add_links(coupling, coef, gradient)
     value = 0.0
     for j in range(len(coef)):
-        value += l1[j] * abs(coef[j]) + 0.5 * coef[j] * gradient[j]
-    return value + add_envelopes(norms, multipliers, strength, coef, gradient, coupling)
+        value += 0.5 * coef[j] * gradient[j]
+    norms, multipliers = penalty.norms, penalty.multipliers
+    return value + add_envelopes(norms, multipliers, coef, gradient, coupling, scratch)
 
 
 @subroutine
-def _estimate_diagonal(
-    current: Derivatives, variance: Floats, coupling: Coupling, diagonal: Floats
-) -> None:
-    """The Hessian's diagonal, taking the loss's curvature as equal on all rows."""
-    mean_curvature = 1e-150
-    for i in range(len(current.diagonal)):
-        mean_curvature += current.diagonal[i]
-    for j in range(len(diagonal)):
-        diagonal[j] = coupling.diagonal[j]
-    for k in range(len(coupling.term_vectors)):
-        diagonal[coupling.term_genes[k]] -= coupling.term_vectors[k] ** 2
-    for j in range(len(diagonal)):
-        diagonal[j] = abs(diagonal[j]) + mean_curvature * variance[j]
+def _search_line(
+    hessian: Hessian,
+    penalty: Restricted,
+    point: Iterate,
+    start: float,
+    origin: Floats,
+    move: Floats,
+    gradient: Floats,
+    scratch: Floats,
+) -> tuple[float, float, float]:
+    """Step from `origin` towards point.coef. Returns the length, the loss and the smooth penalty.
+
+    A step that overshoots is cut back to where the slope vanishes. With norm terms that is on
+    the kink that stopped it, which the next Hessian then holds. `gradient` enters as the smooth
+    part's at the origin, and leaves as the smooth penalty's.
+    """
+    coef, eta, l1 = point.coef, point.eta, penalty.l1
+    eta_origin, eta_move = hessian.by_row[0], hessian.by_row[1]
+    promised = 0.0
+    for j in range(len(coef)):
+        move[j] = coef[j] - origin[j]
+        promised += gradient[j] * move[j] + l1[j] * (abs(coef[j]) - abs(origin[j]))
+    times(hessian.block, move, eta_move)
+    for i in range(len(eta)):
+        eta_origin[i] = eta[i]
+    # Near the optimum, a real decrease is smaller than the objective's rounding error.
+    rounding = 1e-13 * (abs(start) + (0.0 if hessian.loss.kind == LINEAR else 1.0))
+    low, high, low_slope, high_slope = 0.0, 1.0, promised, 0.0
+    length, loss_value, smooth = 1.0, 0.0, 0.0
+    for trial in range(_MAX_TRIALS + 1):
+        for i in range(len(eta)):
+            eta[i] = eta_origin[i] + length * eta_move[i] if length else eta_origin[i]
+        for j in range(len(coef)):
+            coef[j] = origin[j] + length * move[j] if length else origin[j]
+        loss_value = evaluate(hessian.loss, eta, hessian.at)
+        smooth = _smooth_penalty(penalty, hessian.coupling, coef, gradient, scratch)
+        excess, slope = loss_value + smooth - start, 0.0
+        for i in range(len(eta)):
+            slope += hessian.at.gradient[i] * eta_move[i]
+        for j in range(len(coef)):
+            excess += l1[j] * (abs(coef[j]) - abs(origin[j]))
+            slope += move[j] * (gradient[j] + math.copysign(l1[j], coef[j] or origin[j]))
+        is_lower = excess <= 1e-4 * length * promised + rounding
+        if trial == _MAX_TRIALS or (is_lower and (not 0 < trial < 10 or slope > 0.5 * promised)):
+            break
+        if is_lower:
+            low, low_slope = length, slope
+        else:
+            high, high_slope = length, slope
+        share = low_slope / (low_slope - high_slope)
+        share = 0.5 if not share < 0.9 else 0.15 if share < 0.15 else share
+        length = low if trial == _MAX_TRIALS - 1 else low + share * (high - low)
+    return length, loss_value, smooth
 
 
 @subroutine
-def _mispredicts(
-    gram: Floats, move: Floats, length: float, before: Floats, after: Floats, limit: float
-) -> bool:
-    """Whether the kept Hessian missed the gradient's change over the last step."""
+def _mispredicts(gram: Floats, move: Floats, decrease: Floats) -> bool:
+    """Whether the kept Hessian missed the gradient's `decrease` (overwritten) over a move."""
     change, miss = 0.0, 0.0
     for j in range(len(move)):
-        predicted = 0.0
-        for k in range(len(move)):
-            predicted += gram[j, k] * move[k]
-        change += (after[j] - before[j]) ** 2
-        miss += (after[j] - before[j] - length * predicted) ** 2
-    return math.sqrt(miss) > limit * math.sqrt(change)
+        change += decrease[j] ** 2
+    add_rows(gram, move, decrease)
+    for j in range(len(move)):
+        miss += decrease[j] ** 2
+    return miss > _STALE**2 * change
 
 
 @subroutine

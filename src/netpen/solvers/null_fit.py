@@ -1,10 +1,12 @@
 """The fit of the unpenalized columns alone, where every path starts."""
 
 import math
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
 
+from netpen.errors import ConvergenceError
 from netpen.families.base import Family
 from netpen.solvers.design import Design
 from netpen.solvers.problem import ridge_penalty
@@ -13,34 +15,32 @@ from netpen.typing import Floats, Indices
 
 
 class NullFit:
-    """`free` lists the unpenalized columns and the intercept's, `penalized` all others that vary."""
+    """`free` lists the unpenalized columns and the intercept's, `penalized` others that vary."""
 
     def __init__(self, design: Design, family: Family, penalized: Indices, free: Indices) -> None:
         self.design, self.family, self.penalized, self.free = design, family, penalized, free
-        start = np.zeros(design.n_columns + 1)
-        start[-1] = family.initial_intercept
-        residual = family.derivatives(family.offset + start[-1]).gradient
+        self.coef = np.zeros(design.n_columns + 1)
+        self.coef[-1] = family.initial_intercept
+        self.eta = family.offset + self.coef[-1]
+        self.residual = residual = family.derivatives(self.eta).gradient
         # No column of unit variance has a larger gradient than this, rounding of eta included.
-        size = math.sqrt(residual @ (residual / family.loss.weight)) + 1e-3 * abs(start[-1])
-        deviation = np.sqrt(design.variance)
-        solver = Solver(design, family, ridge_penalty(np.zeros(len(start))), free, start)
-        solver.minimize_members(
-            Strengths(0.0, 0.0, 1.0), 1e-12 * size * deviation[free].max(initial=0)
-        )
-        self.coef, self.eta, self.residual = solver.coef, solver.eta, solver.derivatives.gradient
-        self.gradient_noise = 1e-10 * size * deviation[penalized].max(initial=0)
+        size = math.sqrt(residual @ (residual / family.loss.weight)) + 1e-3 * abs(self.coef[-1])
+        self.gradient_noise = 1e-10 * size * math.sqrt(design.variance[penalized].max(initial=0))
+        if len(free) > family.has_intercept or (len(free) and family.offset.any()):
+            self._fit(size * math.sqrt(design.variance[free].max()))
+
+    def _fit(self, unit: float) -> None:
+        no_penalty = ridge_penalty(np.zeros(len(self.coef)))
+        solver = Solver(self.design, self.family, no_penalty, self.coef, self.free)
+        # As close as rounding allows. Each fit that starts here is certified in its turn.
+        with suppress(ConvergenceError):
+            solver.solve(Strengths(0.0, 0.0, unit or 1.0), 1e-12)
+        self.coef, self.eta, self.residual = solver.coef, solver.eta, solver.residual
 
     @cached_property
     def gradient(self) -> Floats:
         """The loss's exact gradient, a column."""
         return np.append(self.design.transpose_times(self.residual), 0.0)
-
-    @cached_property
-    def estimated_gradient(self) -> Floats:
-        """The same from the sketch of X, which is quicker where it only guides the solver."""
-        gradient, error = np.zeros((2, len(self.coef)))
-        self.design.estimate_product(self.residual, gradient, error)
-        return gradient
 
     @cached_property
     def largest_gradient(self) -> float:
@@ -49,11 +49,11 @@ class NullFit:
         return largest if largest > self.gradient_noise else 1.0
 
     @cached_property
-    def _loss(self) -> float:
-        return float(self.family.mean_loss(self.eta[None])[0])
-
-    def deviance_explained(self, eta: Floats) -> float:
-        """The share of this fit's deviance that the linear predictor eta removes."""
-        deviance = self._loss - self.family.saturated_loss
-        gain = self._loss - float(self.family.mean_loss(eta[None])[0])
-        return gain / deviance if deviance > 0 else 0.0
+    def saturation_loss(self) -> float:
+        """The loss, as a `Solution` states it, at which a default path ends."""
+        family = self.family
+        loss = float(family.mean_loss(self.eta[None])[0])
+        deviance = loss - family.saturated_loss
+        return (
+            loss - family.loss_shift - family.saturation * deviance if deviance > 0 else -math.inf
+        )

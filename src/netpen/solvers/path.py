@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
 from netpen.solvers.null_fit import NullFit
-from netpen.solvers.problem import PenaltyArrays, entry_weights, sparsity_penalty
-from netpen.solvers.solver import Solver, Strengths
+from netpen.solvers.problem import PenaltyArrays, entry_weights, sparsity_penalties
+from netpen.solvers.rounds import FOLLOW
+from netpen.solvers.solver import Solution, Solver, Strengths
 from netpen.typing import Floats
 
 # A solve far below the last one goes through rough solves in between, each this much lower.
@@ -20,35 +21,24 @@ _STRIDE_TOL = 1e-2
 RIDGE_START_RATIO = 1e-3
 
 
-class _Visited(NamedTuple):
-    alpha: float
-    coef: Floats
-    gradient: Floats
-
-
 class PathSolver:
     """Solves one problem at falling alphas, each from a forecast by the last two."""
 
     def __init__(self, null: NullFit, penalty: PenaltyArrays, l1_ratio: float) -> None:
         self.null, self.penalty, self.l1_ratio = null, penalty, l1_ratio
-        self.solver = Solver(null.design, null.family, penalty, null.free, null.coef)
-        self._history: list[_Visited] = []
-        self._empty_from, self._empty_kkt = math.inf, math.inf
-
-    @property
-    def coef(self) -> Floats:
-        return self.solver.coef
-
-    @property
-    def eta(self) -> Floats:
-        return self.solver.eta
+        roles = (null.free, null.penalized) if l1_ratio else (np.append(null.free, null.penalized),)
+        self.solver = Solver(null.design, null.family, penalty, null.coef, *roles)
+        self._empty: tuple[float, Solution] | None = None
 
     def release(self) -> None:
-        self.solver.working_set.release()
+        self.solver.release()
 
-    def strengths(self, alpha: float) -> Strengths:
+    def strengths(self, alpha: float | Floats) -> Strengths:
         l1 = alpha * self.l1_ratio
-        return Strengths(l1, alpha - l1, l1 if l1 > 0 else self.null.largest_gradient)
+        return Strengths(l1, alpha - l1, l1 if np.all(l1) else self._units(l1))
+
+    def _units(self, l1: float | Floats) -> Floats:
+        return np.where(l1 > 0, l1, self.null.largest_gradient)
 
     def alpha_max(self, tol: float) -> float:
         """The smallest alpha that selects nothing: the penalty's dual norm of the gradient g.
@@ -59,67 +49,60 @@ class PathSolver:
         solver, null = self.solver, self.null
         if self.l1_ratio == 0:
             return null.largest_gradient / RIDGE_START_RATIO
-        alpha = self._first_lone_entry(null.gradient)
+        alpha = self._first_lone_entry()
         if alpha * self.l1_ratio <= null.gradient_noise:
             return 1.0
         while solver.has_norms:
-            kkt = solver.solve(self.strengths(alpha), tol)
+            solution = solver.solve(self.strengths(alpha), tol)
             selected = solver.coef[null.penalized]
             if not selected.any():
-                self._empty_from, self._empty_kkt = alpha, kkt
+                self._empty = alpha, solution
                 break
             gain = -null.gradient[null.penalized] @ selected
-            bound = gain / sparsity_penalty(self.penalty, solver.coef) / self.l1_ratio
-            alpha = max(bound, alpha * (1 + 0.5 * tol))
+            (size,) = sparsity_penalties(self.penalty, solution.genes, solution.values[None])
+            alpha = max(gain / size / self.l1_ratio, alpha * (1 + 0.5 * tol))
             solver.coef[:] = null.coef
-        self._history = [_Visited(alpha, null.coef, null.gradient)]
-        return alpha
+        solver.start_path(alpha, null.coef, null.gradient)
+        return float(alpha)
 
-    def solve(self, alpha: float, tol: float) -> float:
-        """Move to the solution at alpha, and return its kkt."""
-        if alpha >= self._empty_from and len(self._history) == 1:
-            return self._empty_kkt
-        if self.solver.penalty is not self.penalty:
-            self.solver.set_penalty(self.penalty)
-        if self.l1_ratio == 0:
-            self.solver.admit(self.null.penalized)
-            return self._solve_next(alpha, tol)
-        if not self._history:
-            gradient = self.null.estimated_gradient
-            start = max(self._first_lone_entry(gradient), alpha)
-            self._history = [_Visited(start, self.null.coef, gradient)]
-        for _ in range(_MAX_STRIDES):
-            between = _STRIDE * self._history[-1].alpha
-            if between <= 1.1 * alpha:
-                break
-            self._solve_next(between, max(tol, _STRIDE_TOL))
-        return self._solve_next(alpha, tol)
+    def solve(
+        self, alphas: Floats, tol: float, least_loss: float = -math.inf
+    ) -> Iterator[Solution]:
+        """The solution at each alpha, until one has a loss of `least_loss` or less."""
+        solver = self.solver
+        if solver.penalty is not self.penalty:
+            solver.set_penalty(self.penalty)
+        while self._empty and len(alphas) and alphas[0] >= self._empty[0] == solver.last_alpha:
+            yield self._empty[1]
+            alphas = alphas[1:]
+        if self.l1_ratio and len(alphas) and not solver.last_alpha:
+            start = max(self._first_lone_entry(), alphas[0])
+            solver.start_path(start, self.null.coef, self.null.gradient)
+        planned, tols, is_wanted = self._with_strides(alphas, tol)
+        steps = solver.steps(FOLLOW, self.strengths(planned), tols)
+        for k, solution in enumerate(solver.take(steps, least_loss)):
+            if is_wanted[k]:
+                yield solution
 
-    def _first_lone_entry(self, gradient: Floats) -> float:
+    def _with_strides(self, alphas: Floats, tol: float) -> tuple[Floats, Floats, list[bool]]:
+        planned, is_wanted = [], []
+        last = self.solver.last_alpha if self.l1_ratio else 0.0
+        for alpha in alphas.tolist():
+            for _ in range(_MAX_STRIDES):
+                last *= _STRIDE
+                if last <= 1.1 * alpha:
+                    break
+                planned.append(last)
+                is_wanted.append(False)
+            planned.append(alpha)
+            is_wanted.append(True)
+            last = alpha if self.l1_ratio else 0.0
+        return np.array(planned), np.where(is_wanted, tol, max(tol, _STRIDE_TOL)), is_wanted
+
+    def _first_lone_entry(self) -> float:
         """The alpha below which some gene pays its way with all others at 0."""
         cost, norms, genes = self.penalty.l1, self.penalty.norms, self.null.penalized
         if self.solver.has_norms:
             cost = cost + np.bincount(norms.genes, entry_weights(norms), len(cost))
-        return float((np.abs(gradient[genes]) / cost[genes]).max(initial=0)) / self.l1_ratio
-
-    def _solve_next(self, alpha: float, tol: float) -> float:
-        solver, strengths = self.solver, self.strengths(alpha)
-        if self._history:
-            solver.prepare(*self._forecast(alpha), strengths, tol)
-        kkt = solver.solve(strengths, tol)
-        self._history = [*self._history[-1:], _Visited(alpha, solver.coef.copy(), solver.gradient)]
-        return kkt
-
-    def _forecast(self, alpha: float) -> tuple[Floats, Floats]:
-        """The members' coefficients and all gradients, extrapolated from the last two alphas."""
-        members = self.solver.working_set.members
-        earlier, last = self._history[0], self._history[-1]
-        coef = last.coef[members]
-        if not 0 < alpha < last.alpha < 0.999 * earlier.alpha:
-            return coef, last.gradient
-        # Coefficients are nearly linear in log alpha, and gradients in alpha.
-        reach = min(math.log(last.alpha / alpha) / math.log(earlier.alpha / last.alpha), 1.5)
-        forecast = coef + reach * (coef - earlier.coef[members])
-        forecast[forecast * coef <= 0] = 0.0
-        reach = min((last.alpha - alpha) / (earlier.alpha - last.alpha), 1.5)
-        return forecast, last.gradient + reach * (last.gradient - earlier.gradient)
+        ratios = np.abs(self.null.gradient[genes]) / cost[genes]
+        return float(ratios.max(initial=0)) / self.l1_ratio

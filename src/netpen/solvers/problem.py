@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from netpen.typing import Array, Floats
+from netpen.compiled import lean_kernel
+from netpen.typing import Array, Floats, Indices
 
 
 class Quadratic(NamedTuple):
@@ -77,19 +78,30 @@ def incidence_of(norms: Norms, gene_count: int) -> Incidence:
     return Incidence(as_index(by_gene.indptr), by_gene.data, as_index(by_gene.indices))
 
 
-def term_values(norms: Norms, coef: Floats) -> Floats:
-    """radius * ||scales * coef[genes]||_gamma for each term: its penalty before its weight."""
-    if not len(norms.genes):
-        return np.zeros(0)
-    sizes, firsts = np.abs(coef[norms.genes]) * norms.scales, norms.starts[:-1]
-    values = np.maximum.reduceat(sizes, firsts)
-    if norms.dual_order > 1:
-        gamma = 1 / (1 - 1 / norms.dual_order)
-        nonzero = np.flatnonzero(sizes)
-        terms = np.searchsorted(norms.starts, nonzero, side="right") - 1
-        powers = (sizes[nonzero] / values[terms]) ** gamma
-        values *= np.bincount(terms, powers, len(values)) ** (1 / gamma)
-    return norms.radii * values
+def term_values(norms: Norms, coef: Floats, terms: Indices | None = None) -> Floats:
+    """radius * ||scales * coef[genes]||_gamma, a term's penalty before its weight."""
+    terms = np.arange(len(norms.weights)) if terms is None else terms
+    values = np.zeros(len(terms))
+    if len(terms):
+        _fill_term_values(norms, coef, terms, values)
+    return values
+
+
+@lean_kernel
+def _fill_term_values(norms: Norms, coef: Floats, terms: Indices, values: Floats) -> None:
+    inverse_gamma = 1.0 - 1.0 / norms.dual_order
+    for i in range(len(terms)):
+        first, end = norms.starts[terms[i]], norms.starts[terms[i] + 1]
+        largest, total = 0.0, 0.0
+        for k in range(first, end):
+            size = abs(coef[norms.genes[k]]) * norms.scales[k]
+            largest = size if size > largest else largest
+        for k in range(first, end):
+            size = abs(coef[norms.genes[k]]) * norms.scales[k]
+            if size > 0.0:
+                total += (size / largest) ** (1.0 / inverse_gamma) if size < largest else 1.0
+        stretch = total**inverse_gamma if total > 1.0 else 1.0
+        values[i] = norms.radii[terms[i]] * largest * stretch
 
 
 def ridge_penalty(factors: Floats) -> PenaltyArrays:
@@ -101,7 +113,16 @@ def entry_weights(norms: Norms) -> Floats:
     return np.repeat(norms.weights * norms.radii, np.diff(norms.starts)) * norms.scales
 
 
-def sparsity_penalty(penalty: PenaltyArrays, coef: Floats) -> float:
-    """S(b): the L1 and norm terms."""
-    norms = penalty.norms
-    return float(penalty.l1 @ np.abs(coef) + norms.weights @ term_values(norms, coef))
+def sparsity_penalties(penalty: PenaltyArrays, genes: Indices, coefs: Floats) -> Floats:
+    """S(b), the L1 and norm terms, for each row of coefs (fits x genes)."""
+    norms, sizes = penalty.norms, np.abs(coefs) @ penalty.l1[genes]
+    if len(norms.genes):
+        coef = np.zeros(len(penalty.l1))
+        coef[genes] = coefs.any(axis=0)
+        entries = np.flatnonzero(coef[norms.genes])
+        terms = np.unique(np.searchsorted(norms.starts, entries, side="right") - 1)
+        weights = norms.weights[terms]
+        for k, values in enumerate(coefs):
+            coef[genes] = values
+            sizes[k] += weights @ term_values(norms, coef, terms)
+    return sizes

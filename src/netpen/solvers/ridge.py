@@ -1,20 +1,22 @@
 """Ridge fits: on more columns than rows, and on a chosen set of columns."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
-from scipy import linalg
+from scipy.linalg import lapack, solve_triangular
 
 from netpen.errors import ConvergenceError
 from netpen.solvers.design import DenseColumns, Design
 from netpen.solvers.null_fit import NullFit
 from netpen.solvers.path import RIDGE_START_RATIO, PathSolver
 from netpen.solvers.problem import ridge_penalty
-from netpen.solvers.solver import Solver, Strengths
+from netpen.solvers.solver import Solution, Solver, Strengths
 from netpen.typing import Floats, Indices
 
 _MAX_ROTATED_ROWS = 3000
 _BAND_ENTRIES = 500_000
+_BATCH = 16
 
 
 def ridge_solver(null: NullFit, factors: Floats) -> "PathSolver | RotatedRidge":
@@ -25,20 +27,19 @@ def ridge_solver(null: NullFit, factors: Floats) -> "PathSolver | RotatedRidge":
 
 
 class RotatedRidge:
-    """Ridge in n dimensions: with K = Z F^-1 Z' = U D U', it is ridge on the columns U D^(1/2)."""
+    """Ridge in n dimensions: with Z F^-1 Z' = L L', it is ridge on the columns of L."""
 
     def __init__(self, null: NullFit, factors: Floats) -> None:
         self.null, self.factors = null, factors
-        self.coef = null.coef.copy()
-        spectrum, basis = linalg.eigh(self._row_products(), driver="evd")
-        kept = spectrum > 1e-13 * spectrum[-1]
-        lengths, basis = np.sqrt(spectrum[kept]), basis[:, kept]
-        self._to_row_weights = basis / lengths
+        products = self._row_products()
+        lower, pivots, rank, _ = lapack.dpstrf(products, 1e-13 * products.max(), lower=True)
+        lower = np.tril(lower)[:, :rank]
+        self._square, self._pivots = np.asfortranarray(lower[:rank]), pivots[:rank] - 1
 
-        family, rank = null.family, len(lengths)
+        family = null.family
         self._covariates = null.free[null.free < null.design.n_columns]
         columns = np.empty((rank + len(self._covariates), len(family)))
-        columns[:rank] = (basis * lengths).T
+        columns[:rank, pivots - 1] = lower.T
         null.design.gather(self._covariates, columns[rank:])
         design = Design(DenseColumns(columns.T), np.arange(len(family)), family.loss.weight, False)
         rotated = NullFit(design, family, np.arange(rank), rank + np.arange(len(null.free)))
@@ -58,68 +59,68 @@ class RotatedRidge:
             products += band.T @ band
         return products
 
-    @property
-    def eta(self) -> Floats:
-        return self._rotated.eta
-
     def release(self) -> None:
         self._rotated.release()
 
     def alpha_max(self, tol: float) -> float:
         return self.null.largest_gradient / RIDGE_START_RATIO
 
-    def solve(self, alpha: float, tol: float) -> float:
-        null, rotated, rank = self.null, self._rotated, self._to_row_weights.shape[1]
+    def solve(
+        self, alphas: Floats, tol: float, least_loss: float = -math.inf
+    ) -> Iterator[Solution]:
+        """As for `PathSolver`. A batch of fits is turned back and checked in one pass over X."""
+        rotated, unit = self._rotated, self.null.largest_gradient
         # A gene's gradient is at most sqrt(factor) times the rotated gradient's length.
-        stretch = max(1.0, math.sqrt(rank * self.factors.max()))
-        unit = null.largest_gradient
-        rotated.solve(alpha, tol * unit / (stretch * rotated.null.largest_gradient))
-        residual = rotated.solver.derivatives.gradient
-        row_weights = self._to_row_weights @ rotated.coef[:rank]
-        pulled, gradient = null.design.transpose_times(np.stack([row_weights, residual]))
-        genes = null.penalized
-        self.coef[genes] = pulled[genes] / self.factors[genes]
-        self.coef[null.free] = rotated.coef[rank : rank + len(null.free)]
-        gradient[genes] += alpha * pulled[genes]
-        kkt = max(np.abs(gradient).max(), abs(residual.sum())) / unit
-        if not kkt <= tol:
-            raise ConvergenceError(
-                f"Ridge reached kkt = {kkt:.2g}, not tol = {tol:.2g}: raise tol."
-            )
-        return float(kkt)
+        stretch = max(1.0, math.sqrt(len(self._pivots) * self.factors.max()))
+        rotated_tol = tol * unit / (stretch * rotated.null.largest_gradient)
+        for first in range(0, len(alphas), _BATCH):
+            batch, coefs, residuals, losses = alphas[first : first + _BATCH], [], [], [math.inf]
+            while len(coefs) < len(batch) and losses[-1] > least_loss:
+                losses += [fit.loss for fit in rotated.solve(batch[[len(coefs)]], rotated_tol)]
+                coefs.append(rotated.solver.coef.copy())
+                residuals.append(rotated.solver.residual.copy())
+            turned = self._turn_back(batch, np.array(coefs), np.array(residuals))
+            for (coef, violation), loss in zip(turned, losses[1:], strict=True):
+                kkt, genes = violation / unit, np.flatnonzero(coef)
+                if not kkt <= tol:
+                    raise ConvergenceError(
+                        f"Ridge reached kkt = {kkt:.2g}, not tol = {tol:.2g}: raise tol."
+                    )
+                yield Solution(genes, coef[genes], kkt, loss)
+            if losses[-1] <= least_loss:
+                return
+
+    def _turn_back(
+        self, alphas: Floats, rotated: Floats, residuals: Floats
+    ) -> Iterator[tuple[Floats, float]]:
+        """Each fit's coefficients on the genes, and its largest gradient there."""
+        null, rank, row_weights = self.null, len(self._pivots), np.zeros_like(residuals)
+        row_weights[:, self._pivots] = solve_triangular(
+            self._square, rotated[:, :rank].T, trans="T", lower=True, check_finite=False
+        ).T
+        products = null.design.transpose_times(np.concatenate([row_weights, residuals]))
+        inverse_factors = np.zeros(null.design.n_columns)
+        inverse_factors[null.penalized] = 1 / self.factors[null.penalized]
+        for k, (pulled, gradient) in enumerate(zip(*np.split(products, 2), strict=True)):
+            coef = np.append(pulled * inverse_factors, 0.0)
+            coef[null.free] = rotated[k, rank : rank + len(null.free)]
+            gradient += alphas[k] * self.factors[:-1] * coef[:-1]
+            yield coef, float(max(np.abs(gradient).max(), abs(residuals[k].sum())))
 
 
 class Refitter:
     """Ridge on the selected and free columns alone, warm-started as the selection changes."""
 
-    def __init__(self, null: NullFit, factors: Floats) -> None:
-        self.null, self.factors = null, factors
-        self.solver = Solver(null.design, null.family, ridge_penalty(factors), null.free, null.coef)
-        self._last: dict[float, Floats] = {}
+    def __init__(self, null: NullFit, factors: Floats, strength: float) -> None:
+        self.null, self.strength = null, strength
+        self.solver = Solver(null.design, null.family, ridge_penalty(factors), null.coef, null.free)
 
-    def select(self, genes: Indices) -> None:
-        wanted = np.zeros(len(self.factors), dtype=bool)
-        wanted[genes] = wanted[self.null.free] = True
-        is_kept = wanted[self.solver.working_set.members]
-        if not is_kept.all():
-            self.solver.keep(is_kept)
-        self.solver.admit(genes)
-
-    def solve(self, strength: float, tol: float) -> float:
-        """Leave the refit in `solver`, and return its kkt."""
-        solver, unit = self.solver, self.null.largest_gradient
-        members = solver.working_set.members
-        if strength in self._last:
-            solver.coef[members] = self._last[strength][members]
-        for _ in range(5):
-            # Under a weak ridge, a small gradient is not yet a small error in the coefficients.
-            tolerance = 0.9 * tol * unit * min(1.0, max(10 * strength, 0.01))
-            gradient = solver.minimize_members(Strengths(0.0, strength, unit), tolerance)
-            gradient += strength * self.factors[members] * solver.coef[members]
-            kkt = float(np.abs(gradient).max(initial=0)) / unit
-            if kkt <= tol:
-                self._last[strength] = solver.coef.copy()
-                return kkt
-        raise ConvergenceError(
-            f"The relaxed refit reached kkt = {kkt:.2g}, not tol = {tol:.2g}: raise relax or tol."
-        )
+    def solve(self, genes: Indices, tol: float) -> Solution:
+        self.solver.pin_only(np.append(genes, self.null.free))
+        # Under a weak ridge, a small gradient is not yet a small error in the coefficients.
+        margin = 0.9 * min(1.0, max(10 * self.strength, 0.01))
+        try:
+            strengths = Strengths(0.0, self.strength, self.null.largest_gradient)
+            return self.solver.solve(strengths, tol, margin)
+        except ConvergenceError as error:
+            raise ConvergenceError(f"In the relaxed refit, where relax is alpha: {error}") from None

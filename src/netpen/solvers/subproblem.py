@@ -5,14 +5,13 @@ Throughout, `gradient` is the quadratic's gradient at x, and both are updated in
 
 import math
 
-import numpy as np
-
 from netpen.compiled import subroutine
 from netpen.solvers.hessian import Hessian, multiply
-from netpen.typing import Floats, Indices
+from netpen.solvers.linear_system import MAX_STEPS, System, solve_system
+from netpen.typing import Floats
 
 _MAX_ROUNDS = 60
-_MAX_CONJUGATE_STEPS = 300
+_MAX_SWEEPS = 6
 
 
 @subroutine
@@ -37,141 +36,74 @@ def worst_violation(x: Floats, gradient: Floats, l1: Floats) -> float:
 
 @subroutine
 def solve_subproblem(
-    hessian: Hessian, x: Floats, gradient: Floats, l1: Floats, tolerance: float
+    hessian: Hessian,
+    system: System,
+    x: Floats,
+    gradient: Floats,
+    l1: Floats,
+    tolerance: float,
+    scratch: Floats,
 ) -> int:
     """Coordinate descent while it is quick, then linear solves on the current signs.
 
     Returns the number of conjugate gradient steps, which tells how hard the system was.
     """
-    width = len(x)
-    residual, direction, free = np.empty(width), np.empty(width), np.empty(width, np.int64)
-    steps = 0
+    residual, direction = scratch[0, : len(x)], scratch[1, : len(x)]
+    has_gram, steps = len(hessian.gram) > 0, 0
+    violation = worst_violation(x, gradient, l1)
     for _ in range(_MAX_ROUNDS):
-        if len(hessian.matrix):
-            violation = _coordinate_descent(hessian.matrix, x, gradient, l1, tolerance)
-        else:
-            violation = worst_violation(x, gradient, l1)
-        if violation <= tolerance:
-            break
+        # Norm terms tie genes together so stiffly that none can move alone.
+        if has_gram and len(hessian.coupling.term_starts) == 1:
+            violation = _coordinate_descent(hessian, x, gradient, l1, violation, tolerance)
+            if violation <= tolerance:
+                break
         count = 0
-        for j in range(width):
-            residual[j] = -least_subgradient(x[j], gradient[j], l1[j])
-            direction[j] = 0.0
+        for j in range(len(x)):
+            residual[j], system.row_of[j] = -least_subgradient(x[j], gradient[j], l1[j]), -1
             if x[j] != 0.0 or residual[j] != 0.0:
-                free[count] = j
+                system.free[count], system.row_of[j] = j, count
                 count += 1
-        if len(hessian.matrix):
-            _solve_by_cholesky(hessian.matrix, free[:count], residual, direction)
-        else:
-            # Signs may yet change, so an early round is not worth solving closely.
-            goal = 0.7 * tolerance if tolerance > 0.05 * violation else 0.035 * violation
-            steps += _solve_by_conjugate_gradients(hessian, free[:count], residual, goal, direction)
-        if not _step_within_signs(hessian, x, gradient, l1, direction):
+        # Signs may yet change, so an early round is not worth solving closely.
+        goal = 0.7 * tolerance if tolerance > 0.01 * violation else 0.007 * violation
+        steps += solve_system(hessian, system, count, residual, goal, direction, scratch[2:])
+        if not _step_within_signs(hessian, x, gradient, l1, direction, scratch[2:]):
             break
-        if steps > 4 * _MAX_CONJUGATE_STEPS or worst_violation(x, gradient, l1) <= tolerance:
+        violation = worst_violation(x, gradient, l1)
+        if violation <= tolerance or steps > 4 * MAX_STEPS:
             break
     return steps
 
 
 @subroutine
 def _coordinate_descent(
-    matrix: Floats, x: Floats, gradient: Floats, l1: Floats, tolerance: float
+    hessian: Hessian, x: Floats, gradient: Floats, l1: Floats, violation: float, tolerance: float
 ) -> float:
-    """Sweeps of Sun's update (2.8), until a factorization would be the quicker way to finish."""
-    budget = 8 + len(x) // 12
-    violation = earlier = math.inf
-    for sweep in range(budget):
+    """Sweeps of Sun's update (2.8), for as long as they promise to finish soon."""
+    coupling = hessian.coupling
+    for sweeps_left in range(_MAX_SWEEPS - 1, -1, -1):
         for j in range(len(x)):
-            curvature = matrix[j, j]
-            if not curvature > 0.0:
-                continue
+            curvature = hessian.diagonal[j]
             pull = curvature * x[j] - gradient[j]
             new = math.copysign(abs(pull) - l1[j], pull) / curvature if abs(pull) > l1[j] else 0.0
-            change = new - x[j]
-            if change != 0.0:
-                x[j] = new
-                for k in range(len(x)):
-                    gradient[k] += change * matrix[j, k]
-        violation = worst_violation(x, gradient, l1)
-        if violation <= tolerance:
+            change, row = new - x[j], hessian.gram[j]
+            if change == 0.0:
+                continue
+            x[j] = new
+            for k in range(len(x)):
+                gradient[k] += change * row[k]
+            gradient[j] += change * coupling.diagonal[j]
+            for k in range(coupling.link_starts[j], coupling.link_starts[j + 1]):
+                gradient[coupling.link_columns[k]] += change * coupling.link_values[k]
+        earlier, violation = violation, worst_violation(x, gradient, l1)
+        forecast = violation * (violation / earlier) ** float(sweeps_left)
+        if violation <= tolerance or forecast > tolerance:
             break
-        if sweep % 2 == 1:
-            if violation * (violation / earlier) ** (0.5 * (budget - sweep)) > tolerance:
-                break
-            earlier = violation
     return violation
 
 
 @subroutine
-def _solve_by_cholesky(matrix: Floats, free: Indices, residual: Floats, direction: Floats) -> None:
-    """direction[free] = matrix[free, free]^-1 residual[free].
-
-    A little is added to the diagonal. Where the system is singular, the direction then runs far
-    along its null space, and the step that follows drops a column.
-    """
-    count = len(free)
-    factor, solution = np.empty((count, count)), np.empty(count)
-    for i in range(count):
-        solution[i] = residual[free[i]]
-        for k in range(count):
-            factor[i, k] = matrix[free[i], free[k]]
-    jitter = 1e-13
-    while True:
-        for i in range(count):
-            factor[i, i] = abs(factor[i, i]) * (1.0 + jitter) + 1e-150
-        try:
-            factor = np.linalg.cholesky(factor)
-            break
-        except Exception:
-            jitter *= 1000.0
-        if jitter > 1e6:
-            return
-    for i in range(count):
-        total = solution[i]
-        for k in range(i):
-            total -= factor[i, k] * solution[k]
-        solution[i] = total / factor[i, i]
-    for i in range(count - 1, -1, -1):
-        value = solution[i] / factor[i, i]
-        direction[free[i]] = value
-        for k in range(i):
-            solution[k] -= value * factor[i, k]
-
-
-@subroutine
-def _solve_by_conjugate_gradients(
-    hessian: Hessian, free: Indices, residual: Floats, goal: float, direction: Floats
-) -> int:
-    """The same system from Hessian products, preconditioned by the diagonal."""
-    search, curved = np.zeros(len(residual)), np.empty(len(residual))
-    previous = math.inf
-    for step in range(_MAX_CONJUGATE_STEPS):
-        energy, largest = 0.0, 0.0
-        for j in free:
-            energy += residual[j] * residual[j] / hessian.diagonal[j]
-            largest = abs(residual[j]) if abs(residual[j]) > largest else largest
-        if largest <= goal:
-            return step
-        for j in free:
-            search[j] = residual[j] / hessian.diagonal[j] + energy / previous * search[j]
-        multiply(hessian, search, curved)
-        curvature = 0.0
-        for j in free:
-            # As in the Cholesky solve, a singular system gets a little curvature.
-            curved[j] += 1e-10 * hessian.diagonal[j] * search[j]
-            curvature += search[j] * curved[j]
-        if not curvature > 0.0:
-            return step
-        for j in free:
-            direction[j] += energy / curvature * search[j]
-            residual[j] -= energy / curvature * curved[j]
-        previous = energy
-    return _MAX_CONJUGATE_STEPS
-
-
-@subroutine
 def _step_within_signs(
-    hessian: Hessian, x: Floats, gradient: Floats, l1: Floats, direction: Floats
+    hessian: Hessian, x: Floats, gradient: Floats, l1: Floats, direction: Floats, scratch: Floats
 ) -> bool:
     """Move along `direction`, stopping at 0 each coordinate that would change sign."""
     first_crossing = 1.0
@@ -180,7 +112,7 @@ def _step_within_signs(
             direction[j] = 0.0
         elif l1[j] > 0.0 and x[j] * (x[j] + first_crossing * direction[j]) < 0.0:
             first_crossing = -x[j] / direction[j] * (1.0 + 1e-14)
-    move, curved = np.empty(len(x)), np.empty(len(x))
+    move, curved = scratch[0, : len(x)], scratch[1, : len(x)]
     length = 1.0
     for attempt in range(30):
         change = 0.0

@@ -1,114 +1,125 @@
-"""The columns that Newton's method works on, with their data and kept Hessian."""
+"""The columns that Newton's method works on, and how they are chosen."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from netpen.families.arrays import Derivatives
-from netpen.solvers.block import Block, dense_block
-from netpen.solvers.design import Design
+from netpen.compiled import Record, record, subroutine
+from netpen.solvers.duals import Duals
 from netpen.solvers.hessian import Gram
-from netpen.typing import Floats, Indices, Mask
+from netpen.solvers.problem import Norms
+from netpen.typing import Array, Floats, Indices
 
-# Past this many entries, the columns of a sparse X stay sparse.
-_MAX_DENSIFIED = 8_000_000
-_MAX_IDLE_ENTRIES = 1_000_000
-_MAX_GRAM_WIDTH = 3000
-_NO_MATRIX = np.zeros((0, 0))
+EXCLUDED, CANDIDATE, PINNED = range(3)
+_IDLE_STEPS = 3
 
 
-class WorkingSet:
-    def __init__(self, design: Design, derivatives: Derivatives) -> None:
-        self.design = design
-        self.members: Indices = np.zeros(0, dtype=np.int64)
-        self.position: Indices = np.full(design.n_columns + 1, -1, dtype=np.int64)
-        # Set once conjugate gradients prove slow: a factorization then pays at any width.
-        self.is_ill_conditioned = False
-        self._gram = Gram(_NO_MATRIX, np.zeros(1, dtype=np.int64), derivatives)
-        self._unload()
+class WorkingSet(NamedTuple):
+    """Each array has an entry a gene."""
 
-    def __len__(self) -> int:
-        return len(self.members)
+    members: Indices  # the first `count`, of which the first `loaded` have their columns copied
+    position: Indices  # a gene's place among the members, or -1
+    role: Array
+    idle_steps: Array  # for how many alphas a member has had slack
+    counts: Record
 
-    def release(self) -> None:
-        """Free the copied columns and the Hessian if they are large. They are rebuilt on demand."""
-        if len(self) * len(self.design.rows) > _MAX_IDLE_ENTRIES:
-            self._unload()
 
-    def _unload(self) -> None:
-        self._columns: Floats = np.zeros((0, len(self.design.rows)))
-        self._loaded = 0
-        self._block: Block | None = None
-        self._gram = self._gram._replace(matrix=_NO_MATRIX)
-        self._gram.filled[0] = 0
+def empty_working_set(role: Array) -> WorkingSet:
+    size = len(role)
+    members, position = np.empty(size, np.int64), np.full(size, -1, np.int64)
+    return WorkingSet(members, position, role, np.zeros(size, np.int8), record("count loaded"))
 
-    def add(self, genes: Indices) -> None:
-        self.position[genes] = np.arange(len(self), len(self) + len(genes))
-        self.members = np.concatenate([self.members, genes])
-        self._block = None
 
-    def keep(self, kept: Mask) -> None:
-        """Drop the members that are False in `kept`; the last ones fill their places."""
-        count = int(kept.sum())
-        holes, movers = np.flatnonzero(~kept[:count]), count + np.flatnonzero(kept[count:])
-        if self._loaded == len(self):
-            self._columns[holes] = self._columns[movers]
-            self._loaded = count
-        else:
-            self._loaded = 0
-        matrix, filled = self._gram.matrix, self._gram.filled
-        if filled[0] == len(self):
-            matrix[holes, : len(self)] = matrix[movers, : len(self)]
-            matrix[:count, holes] = matrix[:count, movers]
-            filled[0] = count
-        else:
-            filled[0] = 0
-        self.position[self.members[~kept]] = -1
-        self.members[holes] = self.members[movers]
-        self.members = self.members[:count]
-        self.position[self.members[holes]] = holes
-        self._block = None
+@subroutine
+def _add(working: WorkingSet, gene: int) -> None:
+    size = working.counts.count
+    working.members[size], working.position[gene], working.idle_steps[gene] = gene, size, 0
+    working.counts.count = size + 1
 
-    @property
-    def block(self) -> Block:
-        if self._block is None:
-            if self._stays_sparse:
-                self._unload()
-                self._block = self.design.sparse_block(self.members)
-            else:
-                self._load_columns()
-                self._block = dense_block(self._columns[: len(self)])
-        return self._block
 
-    @property
-    def gram(self) -> Gram:
-        """The kept Hessian. It has no matrix where products with the columns cost less."""
-        gram, width = self._gram, len(self)
-        widest = _MAX_GRAM_WIDTH if self.is_ill_conditioned else 1.3 * len(self.design.rows) + 20
-        if width > min(widest, _MAX_GRAM_WIDTH) or self._stays_sparse:
-            matrix = _NO_MATRIX
-            gram.filled[0] = 0
-        elif width > len(gram.matrix):
-            filled, capacity = gram.filled[0], min(width + width // 2 + 32, _MAX_GRAM_WIDTH)
-            matrix = np.empty((capacity, capacity))
-            matrix[:filled, :filled] = gram.matrix[:filled, :filled]
-        else:
-            return gram
-        self._gram = gram._replace(matrix=matrix)
-        return self._gram
+@subroutine
+def admit_required(working: WorkingSet, coef: Floats) -> None:
+    """Add the pinned and the nonzero genes."""
+    for gene in range(len(coef)):
+        role = working.role[gene]
+        if role == PINNED or (coef[gene] != 0.0 and role == CANDIDATE):  # noqa: SIM102
+            if working.position[gene] < 0:
+                _add(working, gene)
 
-    @property
-    def _stays_sparse(self) -> bool:
-        return self.design.columns.is_sparse and len(self) * len(self.design.rows) > _MAX_DENSIFIED
 
-    def _load_columns(self) -> None:
-        if len(self) > len(self._columns):
-            # Pages that are never written cost nothing, so spare capacity is free.
-            capacity = min(4 * len(self) + 256, len(self.position))
-            row_count = len(self.design.rows)
-            if self._loaded * row_count > _MAX_DENSIFIED:
-                self._unload()  # reading them again is better than holding two copies
-            grown = np.empty((capacity, row_count))
-            grown[: self._loaded] = self._columns[: self._loaded]
-            self._columns = grown
-        new = slice(self._loaded, len(self))
-        self.design.gather(self.members[new], self._columns[new])
-        self._loaded = len(self)
+@subroutine
+def admit_short(
+    working: WorkingSet,
+    norms: Norms,
+    duals: Duals,
+    shortage: Floats,
+    threshold: float,
+    listed: Indices,
+) -> bool:
+    """Add the genes that are shortest, above `threshold`. False if there are none.
+
+    Linked genes can only move together, so their neighbours that are short at all come along.
+    """
+    first_new, count, high = working.counts.count, 0, threshold
+    for gene in range(len(shortage)):
+        if shortage[gene] > threshold and _can_enter(working, gene):
+            listed[count], count = gene, count + 1
+            high = shortage[gene] if shortage[gene] > high else high
+    # Each gene brings its edges with it, so a set with norm terms grows more slowly.
+    room = 30 + first_new // 2 if len(duals.values) else 100 + first_new
+    for _ in range(20 if count > room else 0):
+        middle, above = 0.5 * (threshold + high), 0
+        for gene in listed[:count]:
+            above += shortage[gene] > middle
+        threshold, high = (middle, high) if above >= room else (threshold, middle)
+    for gene in listed[:count]:
+        if shortage[gene] > threshold:
+            _add(working, gene)
+    done, incidence = first_new, duals.incidence
+    for _ in range(2 if len(duals.values) else 0):
+        newcomers, done = working.members[done : working.counts.count], working.counts.count
+        for gene in newcomers:
+            for slot in range(incidence.starts[gene], incidence.starts[gene + 1]):
+                term = incidence.terms[slot]
+                for k in range(norms.starts[term], norms.starts[term + 1]):
+                    other = np.int64(norms.genes[k])
+                    if shortage[other] > 1e-9 and _can_enter(working, other):
+                        _add(working, other)
+    return count > 0
+
+
+@subroutine
+def _can_enter(working: WorkingSet, gene: int) -> bool:
+    return working.position[gene] < 0 and working.role[gene] == CANDIDATE
+
+
+@subroutine
+def count_idle(working: WorkingSet, coef: Floats, shortage: Floats) -> None:
+    for gene in working.members[: working.counts.count]:
+        is_idle = coef[gene] == 0.0 and shortage[gene] <= 0.0 and working.role[gene] != PINNED
+        working.idle_steps[gene] = working.idle_steps[gene] + 1 if is_idle else 0
+
+
+@subroutine
+def drop_needless(working: WorkingSet, coef: Floats, columns: Floats, gram: Gram) -> None:
+    """Drop the excluded members and those long idle. The last member fills each hole."""
+    counts, members, matrix = working.counts, working.members, gram.matrix
+    for hole in range(counts.count - 1, -1, -1):
+        gene, last = members[hole], counts.count - 1
+        is_idle = working.idle_steps[gene] >= _IDLE_STEPS and coef[gene] == 0.0
+        if not is_idle and working.role[gene] != EXCLUDED:
+            continue
+        members[hole], working.position[members[last]] = members[last], hole
+        working.position[gene], coef[gene], counts.count = -1, 0.0, last
+        if counts.loaded > last:
+            for i in range(columns.shape[1]):
+                columns[hole, i] = columns[last, i]
+            counts.loaded = last
+        elif counts.loaded > hole:
+            counts.loaded = hole
+        if gram.counts.filled > last:
+            for k in range(last):
+                matrix[hole, k] = matrix[k, hole] = matrix[last, last if k == hole else k]
+            gram.counts.filled = last
+        elif gram.counts.filled > hole:
+            gram.counts.filled = hole

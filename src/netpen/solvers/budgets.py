@@ -1,0 +1,108 @@
+"""Covering the gradients of zero genes from the dual budgets of their all-zero terms."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from netpen.compiled import subroutine
+from netpen.solvers.dual_ball import project
+from netpen.solvers.duals import Duals, set_dual
+from netpen.solvers.problem import Norms
+from netpen.typing import Floats, Indices, Mask
+
+_MAX_SWEEPS = 100
+_STALLED = 0.99
+_SURPLUS = 10.0  # shares that a short gene collects beyond its need, to hand on later
+
+
+class Queue(NamedTuple):
+    genes: Indices  # 2 x p: this sweep's, and the next one's
+    is_waiting: Mask  # p; all False between uses
+
+
+def empty_queue(gene_count: int) -> Queue:
+    return Queue(np.empty((2, gene_count), np.int64), np.zeros(gene_count, dtype=bool))
+
+
+@subroutine
+def share_budgets(
+    norms: Norms, duals: Duals, negligible: float, shortage: Floats, queue: Queue, scratch: Floats
+) -> None:
+    """Share out anew the terms of the genes that are short, until none is or that stalls.
+
+    shortage (p) is in units of the L1 strength, and negative where a gene has slack.
+    """
+    starts, now, later, count = duals.incidence.starts, queue.genes[0], queue.genes[1], 0
+    for gene in range(len(shortage)):
+        if shortage[gene] > 0.0 and starts[gene + 1] > starts[gene]:
+            later[count], queue.is_waiting[gene] = gene, True
+            count += 1
+    previous = math.inf
+    for _ in range(_MAX_SWEEPS):
+        now, later, waiting, count = later, now, count, 0
+        for gene in now[:waiting]:
+            queue.is_waiting[gene] = False
+            for slot in range(starts[gene], starts[gene + 1]):
+                term, entry = np.int64(duals.incidence.terms[slot]), duals.incidence.entries[slot]
+                if duals.is_live[term] or norms.weights[term] == 0.0:
+                    continue
+                if shortage[gene] < -_SURPLUS * norms.weights[term] * norms.scales[entry]:
+                    break
+                if _share_term(norms, duals, term, entry, shortage, scratch):
+                    continue
+                for k in range(norms.starts[term], norms.starts[term + 1]):
+                    other = norms.genes[k]
+                    # A hub passes its shortage on magnified, so it acts on a smaller one.
+                    degree = starts[other + 1] - starts[other]
+                    if shortage[other] * degree > negligible and not queue.is_waiting[other]:
+                        later[count], queue.is_waiting[other] = other, True
+                        count += 1
+        total, worst, waiting, count = 0.0, 0.0, count, 0
+        for gene in later[:waiting]:
+            queue.is_waiting[gene] = shortage[gene] > 0.0
+            if shortage[gene] > 0.0:
+                later[count], count, total = gene, count + 1, total + shortage[gene]
+                worst = shortage[gene] if shortage[gene] > worst else worst
+        if worst <= negligible or total > _STALLED * previous:
+            break
+        previous = total
+    for gene in later[:count]:
+        queue.is_waiting[gene] = False
+
+
+@subroutine
+def _share_term(
+    norms: Norms, duals: Duals, term: int, visitor: int, shortage: Floats, scratch: Floats
+) -> bool:
+    """Project the needs of a term's genes on its ball. True if all are met.
+
+    The `visitor` entry then gets all that the others leave, which lets slack travel.
+    """
+    need, share, first = scratch[0], scratch[1], np.int64(norms.starts[term])
+    size, own = np.int64(norms.starts[term + 1]) - first, np.int64(visitor) - first
+    weight, radius, order = norms.weights[term], norms.radii[term], norms.dual_order
+    for i in range(size):
+        k = first + i
+        wanted = abs(duals.values[k]) + shortage[norms.genes[k]] / (weight * norms.scales[k])
+        need[i] = wanted if wanted > 0.0 else 0.0
+    is_met = not project(need, share, size, radius, order)
+    if is_met:
+        left = 1.0
+        for i in range(size):
+            if i != own and need[i] > 0.0:
+                left -= _power(need[i] / radius, order)
+        share[own] = radius * _power(left, 1.0 / order) if left > 0.0 else need[own]
+    for i in range(size):
+        shortage[norms.genes[first + i]] -= set_dual(norms, duals, term, first + i, share[i])
+    return is_met
+
+
+@subroutine
+def _power(base: float, exponent: float) -> float:
+    """Quick for the exponents of gamma 2 and infinity."""
+    if exponent == 1.0:
+        return base
+    if exponent == 2.0:
+        return base * base
+    return math.sqrt(base) if exponent == 0.5 else base**exponent

@@ -1,0 +1,127 @@
+"""A Cholesky factor L of the Hessian on some genes, kept up as genes come and go."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from netpen.compiled import Record, allocating_subroutine, record, subroutine
+from netpen.solvers.hessian import Coupling
+from netpen.typing import Floats, Indices
+
+# The share by which the diagonal is raised. Where the system is singular, its solution then runs
+# far along the null space, and the step that follows drops a column.
+JITTER = 1e-12
+
+
+class Factor(NamedTuple):
+    lower: Floats  # room x room
+    genes: Indices  # a row of L
+    counts: Record  # `count` rows; `wasted` steps that an up-to-date factor would have spared
+
+
+def empty_factor(room: int) -> Factor:
+    return Factor(np.empty((room, room)), np.empty(room, np.int64), record("count wasted"))
+
+
+@allocating_subroutine
+def factorize(
+    gram: Floats, coupling: Coupling, diagonal: Floats, free: Indices, row_of: Indices, out: Floats
+) -> bool:
+    """out = L for the Hessian on `free`. row_of (w) is each member's place in `free`, or -1."""
+    matrix = np.empty((len(free), len(free)))
+    for i in range(len(free)):
+        j = free[i]
+        for k in range(len(free)):
+            matrix[i, k] = gram[j, np.uint64(free[k])]
+        for k in range(coupling.link_starts[j], coupling.link_starts[j + 1]):
+            if row_of[coupling.link_columns[k]] >= 0:
+                matrix[i, row_of[coupling.link_columns[k]]] += coupling.link_values[k]
+    starts, genes, vectors = coupling.term_starts, coupling.term_genes, coupling.term_vectors
+    for term in range(len(starts) - 1):
+        for k in range(starts[term], starts[term + 1]):
+            for other in range(starts[term], starts[term + 1]):
+                row, column = row_of[genes[k]], row_of[genes[other]]
+                if row >= 0 and column >= 0:
+                    matrix[row, column] -= vectors[k] * vectors[other]
+    jitter = JITTER
+    while jitter < 1e6:
+        for i in range(len(free)):
+            matrix[i, i] = diagonal[free[i]] * (1.0 + jitter)
+        try:
+            matrix = np.linalg.cholesky(matrix)
+            break
+        except Exception:
+            jitter *= 1000.0
+    for i in range(len(free)):
+        for k in range(i + 1):
+            out[i, k] = matrix[i, k]
+    return jitter < 1e6
+
+
+@subroutine
+def append_row(lower: Floats, size: int) -> bool:
+    """Turn lower[size, :size + 1] from a row of the matrix into one of L. False if singular."""
+    row = lower[size]
+    solve_forward(lower, row[:size])
+    pivot = row[size]
+    for k in range(size):
+        pivot -= row[k] * row[k]
+    is_regular, row[size] = pivot > 1e-6 * row[size], math.sqrt(abs(pivot))
+    return is_regular
+
+
+@subroutine
+def delete_row(lower: Floats, size: int, row: int, cosines: Floats, sines: Floats) -> None:
+    """Take a row and column out of the matrix: Givens rotations make L triangular again."""
+    for i in range(row + 1, size):
+        source, target, carried = lower[i], lower[i - 1], lower[i, row]
+        for k in range(row):
+            target[k] = source[k]
+        for k in range(np.uint64(row), np.uint64(i - 1)):
+            value = source[k + np.uint64(1)]
+            target[k] = cosines[k] * value + sines[k] * carried
+            carried = cosines[k] * carried - sines[k] * value
+        length = math.sqrt(source[i] * source[i] + carried * carried)
+        target[i - 1], cosines[i - 1], sines[i - 1] = length, source[i] / length, carried / length
+
+
+@subroutine
+def solve_forward(lower: Floats, x: Floats) -> None:
+    """x = L^-1 x. Four rows at a time keep the processor busy on short ones."""
+    blocked = len(x) - len(x) % 4
+    for i in range(0, blocked, 4):
+        a, b, c, d = lower[i], lower[i + 1], lower[i + 2], lower[i + 3]
+        for_a, for_b, for_c, for_d = x[i], x[i + 1], x[i + 2], x[i + 3]
+        for k in range(i):
+            for_a -= a[k] * x[k]
+            for_b -= b[k] * x[k]
+            for_c -= c[k] * x[k]
+            for_d -= d[k] * x[k]
+        x[i] = for_a = for_a / a[i]
+        x[i + 1] = for_b = (for_b - b[i] * for_a) / b[i + 1]
+        x[i + 2] = for_c = (for_c - c[i] * for_a - c[i + 1] * for_b) / c[i + 2]
+        x[i + 3] = (for_d - d[i] * for_a - d[i + 1] * for_b - d[i + 2] * for_c) / d[i + 3]
+    for i in range(blocked, len(x)):
+        total = x[i]
+        for k in range(i):
+            total -= lower[i, k] * x[k]
+        x[i] = total / lower[i, i]
+
+
+@subroutine
+def solve_backward(lower: Floats, x: Floats) -> None:
+    """x = L'^-1 x."""
+    blocked = len(x) - len(x) % 4
+    for i in range(len(x) - 1, blocked - 1, -1):
+        x[i] = value = x[i] / lower[i, i]
+        for k in range(i):
+            x[k] -= value * lower[i, k]
+    for i in range(blocked - 4, -1, -4):
+        a, b, c, d = lower[i], lower[i + 1], lower[i + 2], lower[i + 3]
+        x[i + 3] = for_d = x[i + 3] / d[i + 3]
+        x[i + 2] = for_c = (x[i + 2] - d[i + 2] * for_d) / c[i + 2]
+        x[i + 1] = for_b = (x[i + 1] - d[i + 1] * for_d - c[i + 1] * for_c) / b[i + 1]
+        x[i] = for_a = (x[i] - d[i] * for_d - c[i] * for_c - b[i] * for_b) / a[i]
+        for k in range(i):
+            x[k] -= for_a * a[k] + for_b * b[k] + for_c * c[k] + for_d * d[k]
