@@ -7,7 +7,12 @@ from tests.io import samples
 
 
 @pytest.mark.parametrize(
-    "content", [samples.CLINICAL, samples.CLINICAL.replace("|", ";").replace(".", ",")]
+    "content",
+    [
+        samples.CLINICAL,
+        samples.CLINICAL.replace("|", ";").replace(".", ","),
+        samples.CLINICAL.replace(" ", "\xa0"),
+    ],
 )
 def test_cbioportal_table(write, content):
     table = read_clinical(write(content))

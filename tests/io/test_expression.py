@@ -177,6 +177,12 @@ def test_id_maps(write):
     expected = {"ENSG01": "TP53", "ENSG02": "MYC", "ENSG03": None}
     assert read_id_map(write(pairs)) == read_id_map(write("gene_id|symbol\n" + pairs)) == expected
     assert read_id_map(write("Symbol,Entrez\nTP53,7157\n")) == {"7157": "TP53"}
+    for reordered in (
+        "gene|probe\nTP53|1_at\n",
+        "probe|gene|note\n1_at|TP53|x\n",
+        "GB_ACC|ID|Gene Symbol\nU1|1_at|TP53\n",
+    ):
+        assert read_id_map(write(reordered)) == {"1_at": "TP53"}
 
     rows = "id|S1|S2\nENSG01.9|1|2\nENSG02.1|3|4\nENSG03.1|5|6\nENSG04.1|7|8\n"
     frame = read_expression(write(rows), id_map=expected)

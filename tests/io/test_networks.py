@@ -91,7 +91,14 @@ def test_biogrid(write):
         read_network(path, species=7227)
 
 
+def test_string_saved_again_with_other_headings_and_column_order(write):
+    links = write("Combined Score,Protein1,Protein2\n900,9606.P1,9606.P2\n150,9606.P1,9606.P3\n")
+    info = write("preferred_name|#string_protein_id\nTP53|9606.P1\nMDM2|9606.P2\n", "info.txt")
+    assert edges_of(read_network(links, string_info=info)) == {"MDM2-TP53": 0.9}
+
+
 def test_sif(write):
+    assert set(edges_of(read_network(write("A pp B\nB\xa0pp\xa0C\n", "a.sif")))) == {"A-B", "B-C"}
     for name in ("net.sif", "net.txt"):
         network = read_network(write(samples.SIF, name))
         assert set(edges_of(network)) == {"MDM2-TP53", "MYC-TP53", "EGFR-MYC"}

@@ -19,6 +19,7 @@ MISSING = frozenset(
     | {"not available", "not reported", "not applicable", "[not available]", "[not applicable]"}
     | {"[unknown]", "[not evaluated]", "[discrepancy]", "[pending]", "[completed]"}
 )
+MISSING |= {word.replace(" ", "\N{NO-BREAK SPACE}") for word in MISSING}
 # A dash is no number, but it is a level: "ER -".
 _NO_NUMBER = pa.array([*MISSING, "-", "none"])
 _NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"

@@ -1,5 +1,7 @@
 """Tables that give the gene of each probe, Ensembl or Entrez id."""
 
+import re
+
 from netpen.errors import InputError, list_some
 from netpen.io.formats.geo import between_markers
 from netpen.io.formats.tables import is_text, read_table
@@ -9,6 +11,7 @@ from netpen.io.table import Table, name_key
 from netpen.preprocessing.genes import plain_id
 
 _NO_GENE = {"", "-", "--", "---", "NA", "N/A", "#N/A", "null"}
+_PROBE_NAME = re.compile(r"probe(_?set)?(_?id)?s?|id_ref")
 
 
 def read_id_map(path: FilePath) -> dict[str, str | None]:
@@ -40,11 +43,15 @@ def _find_columns(table: Table) -> tuple[int, int]:
     symbols = [at for at, key in enumerate(keys) if SYMBOL_NAME.fullmatch(key)]
     symbols.sort(key=lambda at: "symbol" not in keys[at])
     symbols += [at for at, key in enumerate(keys) if key == "gene_assignment"]
+    probes = [at for at, key in enumerate(keys) if _PROBE_NAME.fullmatch(key)]
+    if probes or len(keys) > 2:
+        symbols += [at for at, key in enumerate(keys) if key == "gene"]
     if symbols and len(keys) > 1:
         # R's write.csv puts nameless row numbers first.
         others = [at for at in range(len(keys)) if at != symbols[0]]
         numbered = len(others) > 1 and not keys[0] and table.text(0)[0] in ("0", "1")
-        return others[numbered], symbols[0]
+        named = [*probes, *(at for at in others if keys[at] == "id")]
+        return (named or others[numbered:])[0], symbols[0]
     if len(keys) != 2:
         raise InputError(
             "An id map needs two columns, id and gene, or a column named 'Gene Symbol'. Its "

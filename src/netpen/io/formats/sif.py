@@ -37,6 +37,8 @@ def read_sif(source: Source) -> tuple[Network, Notes]:
     """Each line is a node, or a node, a relation and its targets. Chemicals are left out."""
     extended = _is_extended(source)
     separator = "\t" if extended or re.search(b"\t", source.data) else " "
+    if separator == " ":
+        source = source.replaced("\N{NO-BREAK SPACE}".encode(), b" ")
     quoted = source.opening.startswith('"')
     edges: list[tuple[str, str, int]] = []
     nodes: set[str] = set()

@@ -26,7 +26,8 @@ _PIECE_BYTES = 2**26
 def is_string_links(source: Source) -> bool:
     """The header alone is not enough: people keep it when they put symbols in the columns."""
     top = "".join(source.head[:20]).lower()
-    return all(name in top for name in _COLUMNS) and bool(re.search(r'[\r\n]"?\d+\.\w', top))
+    has_ids = re.search(r'[\r\n]"?\d+\.\w|[\s,;"]\d+\.[a-z]', top) is not None
+    return has_ids and all(name in name_key(top) for name in _COLUMNS)
 
 
 def read_string(
@@ -120,9 +121,10 @@ def read_string_info(path: FilePath) -> dict[str, str]:
             quoted=source.opening.startswith('"'),
         )
         keys = [name_key(name) for name in body.names]
-        if "preferred_name" not in keys[1:]:
+        ids = next((at for at, key in enumerate(keys) if re.search("protein_.*id$", key)), 0)
+        if "preferred_name" not in keys or keys[ids] == "preferred_name":
             raise InputError("It has no column preferred_name, so it is not STRING's protein.info.")
-        table = body.read(only=[0, keys.index("preferred_name", 1)])
+        table = body.read(only=[ids, keys.index("preferred_name")])
         return dict(zip(table.text(0), table.text(1), strict=True))
 
 
