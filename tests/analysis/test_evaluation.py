@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from sksurv.metrics import concordance_index_censored
 
 import netpen
 from netpen import InputError, evaluate
-from netpen.analysis.baselines import estimator_for
+from netpen.analysis.baselines import BASELINES, estimator_for
 from netpen.analysis.study import Study
 from netpen.datasets import make_sun
 from tests.analysis.cohorts import FAMILIES, FIXED, TUNED, cohort, in_two_periods
@@ -177,3 +178,12 @@ def test_held_out_risks_are_those_of_each_folds_survival_curves():
     assert result.calibration.error < result.calibration.reference_error
     with pytest.raises(netpen.InputError, match="past the longest follow-up"):
         netpen.evaluate(model, data.X, y, horizon=1e9)
+
+
+def test_a_gain_too_small_to_print_is_not_claimed():
+    data = cohort("linear")
+    result = netpen.evaluate(netpen.NetworkLinear(**data.options), data.X, data.y, cv=3)
+    ours = result.estimates["model"]
+    for gain, is_claimed in ((1e-6, False), (0.01, True)):
+        rivals = dict.fromkeys(BASELINES, replace(ours, value=ours.value - gain))
+        assert replace(result, estimates=result.estimates | rivals).network_helps == is_claimed

@@ -9,7 +9,7 @@ import pytest
 from scipy import sparse
 
 from netpen import NetworkCoxCV, load, read_clinical, read_expression, read_network, survival
-from netpen.io import results
+from netpen.io import model_genes, results
 from tests.io.samples import import_anndata
 
 SURVIVAL = ("--time", "time", "--event", "event")
@@ -113,7 +113,7 @@ def test_gene_sets_are_groups_without_a_network(netpen, study, tmp_path):
     assert table.loc["G11", "gene_sets"] == "drivers"
 
 
-def test_a_sparse_h5ad_gives_the_fit_of_a_dense_table(netpen, study, tmp_path):
+def test_a_sparse_h5ad_gives_the_fit_of_a_dense_table(netpen, study, tmp_path, monkeypatch):
     anndata = import_anndata()
     study.X = (study.X - 8).clip(lower=0)
     obs, var = study.clinical.set_index("sample"), pd.DataFrame(index=study.X.columns)
@@ -135,6 +135,9 @@ def test_a_sparse_h5ad_gives_the_fit_of_a_dense_table(netpen, study, tmp_path):
     pd.testing.assert_series_equal(found, dense, atol=1e-3)
     netpen("predict", tmp_path / "sparse", "--expression", cells, "--out", tmp_path / "scores.tsv")
     assert len(pd.read_csv(tmp_path / "scores.tsv", sep="\t")) == 60
+    monkeypatch.setattr(model_genes, "_MOST_DENSE_CELLS", 0)
+    netpen("predict", tmp_path / "sparse", "--expression", cells, "--out", tmp_path / "large.tsv")
+    assert (tmp_path / "large.tsv").read_text() == (tmp_path / "scores.tsv").read_text()
 
 
 def test_an_empty_model_is_valid_and_explained(netpen, study, tmp_path):

@@ -17,6 +17,9 @@ from netpen.analysis.wording import json_records, with_interval
 from netpen.families.base import Family
 from netpen.metrics import Estimate
 
+# Two all but identical fits can differ with an interval that excludes 0, by too little to print.
+_LEAST_GAIN = 0.001
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
@@ -77,7 +80,14 @@ class Evaluation:
         return pd.DataFrame(rows).T.rename_axis("baseline")
 
     def _beats(self, baseline: str) -> bool:
-        return baseline in self.estimates and bool(self.differences.loc[baseline, "low"] > 0)
+        if baseline not in self.estimates:
+            return False
+        gain, low, _ = self.differences.loc[baseline]
+        return bool(low > 0 and gain >= _LEAST_GAIN)
+
+    def _trails(self, baseline: str) -> bool:
+        gain, _, high = self.differences.loc[baseline]
+        return bool(high < 0 and gain <= -_LEAST_GAIN)
 
     @property
     def genes_help(self) -> bool:
@@ -91,7 +101,7 @@ class Evaluation:
 
     def _gain(self, baseline: str) -> str:
         gain = self.differences.loc[baseline]
-        return with_interval(gain, "+.3f") if gain.any() else "0"
+        return with_interval(gain, "+z.3f") if gain.any() else "0"
 
     @property
     def performance_finding(self) -> str:
@@ -106,7 +116,7 @@ class Evaluation:
         difference = f"the {self.metric} differs by {self._gain(COVARIATES)}"
         if self.genes_help:
             return f"The genes improve prediction: against {rival}, {difference}."
-        if self.differences.loc[COVARIATES, "high"] < 0:
+        if self._trails(COVARIATES):
             return f"The genes make prediction worse: against {rival}, {difference}."
         doubt = "There is no clear evidence that the genes add anything"
         return f"{doubt}: against {rival}, {difference}."
@@ -124,7 +134,7 @@ class Evaluation:
         )
         if self.network_helps:
             return f"The network helps: {evidence}."
-        if self.differences.loc[plain, "high"] < 0:
+        if self._trails(plain):
             return f"A method without the network predicts better: {evidence}."
         return f"There is no clear evidence that the network helps: {evidence}."
 

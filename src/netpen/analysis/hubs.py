@@ -44,11 +44,13 @@ class Subnetworks:
         if self.table.empty:
             return "No two selected genes are linked in the network."
         largest = self.table.iloc[0]
-        which = "The largest has" if len(self.table) > 1 else "It has"
+        which = (
+            f"The largest has {largest['genes']:,} genes, and its" if len(self.table) > 1 else "Its"
+        )
+        hub = f" {which} hub is {largest['hub']}." if largest["genes"] > 2 else ""
         return (
             f"Of the {len(self.genes):,} selected genes, {self.table['genes'].sum():,} are linked "
-            f"to one another, in {counted(len(self.table), 'subnetwork')}. {which} "
-            f"{largest['genes']:,} genes, with {largest['hub']} as its hub."
+            f"to one another, in {counted(len(self.table), 'subnetwork')}.{hub}"
         )
 
     def to_networkx(self) -> Any:

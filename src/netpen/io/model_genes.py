@@ -24,6 +24,8 @@ from netpen.preprocessing.rescaling import (
 )
 from netpen.typing import Array, Floats, Indices
 
+_MOST_DENSE_CELLS = 10_000_000
+
 
 @dataclass(frozen=True, kw_only=True)
 class TransferOptions:
@@ -115,8 +117,10 @@ class ModelGenes:
         return pd.DataFrame(filled[:, kept], index=rows.clinical.index, columns=names[kept]), notes
 
     def _kept(self, measurements: Measurements) -> Indices:
-        """A sparse matrix is made dense, so only in the genes that the model uses."""
-        return np.flatnonzero((self.weight > 0) | (not sparse.issparse(measurements.values)))
+        """A sparse matrix is made dense, so a large one only in the genes that the model uses."""
+        cells = len(measurements.samples) * len(self.names)
+        is_affordable = not sparse.issparse(measurements.values) or cells <= _MOST_DENSE_CELLS
+        return np.flatnonzero((self.weight > 0) | is_affordable)
 
     def _aligned(
         self, measurements: Measurements, rows: Indices, columns: Indices | None = None

@@ -41,7 +41,7 @@ class NewCohort:
     Attributes
     ----------
     X : the training genes that were measured, those that were filled in, and the covariates.
-        Nothing is missing. Of a sparse file only the selected genes are kept.
+        Nothing is missing. Of a large sparse file only the selected genes are kept.
     y : the outcome, if its columns were named, with times in the model's unit; else None.
     strata : each row's stratum, if the model has strata and the cohort has their column.
     rescaled, gene_score_only : whether only ranks, or only the genes' score, can be trusted.

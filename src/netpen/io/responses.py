@@ -186,6 +186,7 @@ def describe_outcome(clinical: pd.DataFrame, y: Array, outcome: Outcome) -> Note
     if isinstance(outcome, ContinuousOutcome):
         return notes | {"range": f"{y.min():g} to {y.max():g}"}
     return notes | {
+        "cases": int(y.sum()),
         "positive_class": f"{outcome.positive} ({y.sum():,} samples)",
         "negative_class": f"{outcome.negative} ({len(y) - y.sum():,} samples)",
     }

@@ -59,8 +59,7 @@ def write_validation_report(
 def _findings(validation: Validation, time_unit: str | None) -> list[Finding]:
     score = f"{validation.metric} {number(validation.estimates['model'].value, '.2f')}"
     tone = "yes" if validation.beats_chance else "no"
-    findings = [Finding("Is this a new cohort?", "No", "no", IN_SAMPLE)] * validation.is_training
-    findings += [
+    findings = [
         Finding("How well does it predict here?", score, tone, validation.performance_finding),
         Finding.of("Do the genes add anything?", validation.genes_help, validation.genes_finding),
     ]
@@ -85,4 +84,7 @@ def _findings(validation: Validation, time_unit: str | None) -> list[Finding]:
             else ("No sign of change", "plain")
         )
         findings.append(Finding("Is the effect steady over time?", answer, tone, drift))
-    return findings
+    if not validation.is_training:
+        return findings
+    void = [finding._replace(answer="In sample: no evidence", tone="open") for finding in findings]
+    return [Finding("Is this a new cohort?", "No", "no", IN_SAMPLE), *void]
