@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 ROOT = Path(__file__).parent.parent
 SHARED_DATA = ROOT.parent / "shared" / "data"
@@ -17,6 +18,11 @@ os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".pytest_cache" / f"numba-{_digest}")
 os.environ["MPLBACKEND"] = "agg"
 # The test workers already fill the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+# Hypothesis draws on the literals in whatever project code is imported, so even with a fixed seed
+# its examples would change with unrelated edits, and with the tests that a worker ran before.
+if hasattr(providers, "Constants"):
+    providers._get_local_constants = providers.Constants
 
 settings.register_profile(
     "netpen",

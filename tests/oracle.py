@@ -142,7 +142,7 @@ class Problem:
             if members:
                 terms.append((members, len(members) ** (1 - 1 / gamma) * self.f[members]))
         grouped = {j for columns, _ in terms for j in columns}
-        terms += [([j], self.f[[j]]) for j in genes if j not in grouped]
+        terms += [([j], penalty.isolated_weight * self.f[[j]]) for j in genes if j not in grouped]
         extra = penalty.extra_l1 * self.f
         return terms + [([j], extra[[j]]) for j in np.flatnonzero(extra)]
 
@@ -184,7 +184,7 @@ class Problem:
     def solve(self, penalty, alpha, *, signs=None, term_weights=1.0):
         """cvxpy's coefficients, on the scale of X, and its intercept."""
         b, level, r = cp.Variable(len(self.f)), cp.Variable(), penalty.l1_ratio
-        value, constraints = self._cvxpy_loss(self.shift + level + self.Z @ b)
+        value, constraints = self.cvxpy_loss(self.shift + level + self.Z @ b)
         constraints += [b[~self.varies] == 0] if not self.varies.all() else []
         constraints += [level == 0] if self.family == "cox" else []
         if r > 0 and self.f.any():
@@ -204,7 +204,7 @@ class Problem:
         gain = (gradient * (self.f > 0)) @ b
         return _solve(cp.Problem(cp.Maximize(gain), [cp.sum(norms) <= 1, *cones]), 1e-8)
 
-    def _cvxpy_loss(self, eta):
+    def cvxpy_loss(self, eta):
         w = self.w / self.w.sum()
         if self.family == "linear":
             return cp.sum_squares(cp.multiply(np.sqrt(w), self.y - eta)) / 2, []

@@ -59,6 +59,7 @@ def test_perfect_separation_has_a_finite_answer(family, penalty):
     [{"alpha": 0}, {"alpha": 1e-12}, {"unpenalized": [0]}, {"penalty": Lasso(concave="mcp")}],
     ids=str,
 )
+@pytest.mark.filterwarnings("ignore:The unpenalized columns")
 def test_an_infinite_optimum_gives_a_finite_answer_or_a_clear_error(family, options):
     X, y = separated(family)
     try:
@@ -75,13 +76,25 @@ def test_an_unpenalized_level_with_no_event(family):
     X, y = draw(family)
     events = y["event"] if family == "cox" else y
     X[:, 11] = np.isin(np.arange(60), np.flatnonzero(events == 0)[:3])
-    model = TUNED[family](network=NETWORK, unpenalized=[11], n_alphas=10).fit(X, y)
+    with pytest.warns(UserWarning, match="columns 11 predict the outcome of some samples"):
+        model = TUNED[family](network=NETWORK, unpenalized=[10, 11], n_alphas=10).fit(X, y)
     assert_sound(model, X)
     assert model.coef_[11] < 0
     assert 0 in model.selected_
+    X[:, 9:11] = np.eye(2)[np.arange(60) % 2] * (1 - X[:, [11]])
+    with pytest.warns(UserWarning, match="columns 9, 10 predict"):  # now as the reference level
+        FIXED[family](unpenalized=[8, 9, 10]).fit(X[:, :11], y)
+
+
+@each_likelihood
+@pytest.mark.filterwarnings("error")
+def test_a_strong_covariate_is_no_separation(family):
+    X, y = draw(family, n=200, signal=8)
+    assert FIXED[family](unpenalized=[0, 1, 2, 4]).fit(X, y).score(X, y) > 0.9
 
 
 @each_family
+@pytest.mark.filterwarnings("error")
 def test_unpenalized_indicators_of_every_level(family):
     X, y = draw(family)
     X[:, 9:] = np.eye(3)[np.arange(60) % 3]
@@ -107,8 +120,10 @@ def test_a_tiny_alpha_with_more_genes_than_samples(family, penalty):
 @each_family
 @each_penalty
 def test_a_tolerance_out_of_reach_is_an_error(family, penalty):
+    # With only a few nonzero coefficients, every violation can round to exactly 0.
+    model = FIXED[family](penalty=penalty, network=NETWORK, alpha=0.01, tol=1e-30)
     with pytest.raises(ConvergenceError, match="tol"):
-        FIXED[family](penalty=penalty, network=NETWORK, tol=1e-30).fit(*draw(family))
+        model.fit(*draw(family, n=100, p=30))
 
 
 @each_family

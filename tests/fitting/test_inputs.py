@@ -7,6 +7,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -46,6 +47,8 @@ KINDS = {
     "big-endian": lambda X: X.astype(">f8"),
     "read-only": read_only,
     "masked": lambda X: np.ma.array(np.nan_to_num(X, nan=-999), mask=np.isnan(X)),
+    "matrix": lambda X: sparse.csr_matrix(X).todense(),
+    "object pandas": lambda X: frame(X).astype("Float64").astype(object),
     "lists": np.ndarray.tolist,
     "pandas": frame,
     "nullable pandas": lambda X: frame(X).astype("Float64"),
@@ -210,6 +213,7 @@ def test_penalty_options_by_name():
         ({"penalty": EdgeNorm(gene_sets=iter([["G0"]]))}, "more than once"),
         ({"penalty": EdgeNorm(extra_l1=-1)}, "extra_l1"),
         ({"penalty": EdgeNorm(gene_sets=[["ENSG1", "ENSG2"]])}, "ENSG1.*G0"),
+        ({"penalty": EdgeNorm(gene_sets=[[1, 2, 7157]])}, "overlap.*7157.*G0"),
         ({"penalty": EdgeNorm(gene_sets="sets.gmt")}, "lists of genes"),
         ({"penalty": EdgeNorm(gene_sets=3)}, "lists of genes"),
         ({"penalty": EdgeNorm(gene_sets={}), "network": None}, "gene_sets"),
@@ -234,6 +238,8 @@ def test_gene_sets_that_barely_overlap_are_refused():
     sets = [["G1", *(f"ENSG{j}" for j in range(100))]]
     with pytest.raises(InputError, match=r"barely overlap.*ENSG0.*G0"):
         netpen.NetworkLinear(penalty=EdgeNorm(gene_sets=sets)).fit(genes, y)
+    with pytest.raises(InputError, match="positions from 0 to 99, not 7157"):
+        netpen.NetworkLinear(penalty=EdgeNorm(gene_sets=[[1, 2, 7157]])).fit(X, y)
 
 
 @each_family
@@ -249,6 +255,7 @@ def test_gene_sets_that_barely_overlap_are_refused():
         (lambda X: pl.from_pandas(X.assign(sex="F")), "do not hold numbers: sex"),
         (lambda X: pl.from_pandas(X.assign(day=pd.Timestamp(0))), "do not hold numbers: day"),
         (lambda X: X.rename(columns={"G4": "G5"}), "'G5' is repeated"),
+        (lambda X: pa.Table.from_pandas(X), "pandas or Polars"),
         (lambda X: X.T, "samples x genes"),
         (lambda X: X["G0"], "matrix"),
         (lambda X: X.iloc[:, :0], "matrix"),

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from scipy import sparse
 
 import netpen
@@ -156,5 +156,5 @@ def test_median_imputation_is_filling_in_first(family):
     filled = np.where(np.isnan(X), medians, X)
     imputed = estimator(family, Laplacian(), impute="median").fit(X, y)
     assert_same_model(estimator(family, Laplacian()).fit(filled, y), filled, imputed, X)
-    unknown = np.full((1, 12), np.nan)
-    assert_array_equal(imputed.linear_predictor(unknown), imputed.linear_predictor(medians[None]))
+    for unknown in (np.full((1, 12), np.nan), frame(np.full((1, 12), None))):
+        assert_allclose(imputed.linear_predictor(unknown), imputed.linear_predictor(medians[None]))

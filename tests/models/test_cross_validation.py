@@ -209,6 +209,14 @@ def test_a_subjects_rows_stay_in_one_fold(cv):
         replace(model, cv=THIRDS).fit(X, y, groups=subjects)
 
 
+def test_few_groups_give_fewer_folds_or_a_refusal():
+    X, y = draw("linear")
+    with pytest.warns(UserWarning, match="Only 2 subjects"):
+        netpen.NetworkLinearCV(n_alphas=3).fit(X, y, groups=np.arange(60) % 2)
+    with pytest.raises(InputError, match="too few subjects"):
+        netpen.NetworkLinearCV().fit(X, y, groups=np.zeros(60))
+
+
 @pytest.mark.parametrize("cv", [3, PredefinedSplit(np.arange(60) % 3)], ids=["number", "splitter"])
 def test_rows_of_weight_0_take_no_part(cv):
     X, y = draw("cox")
@@ -304,6 +312,7 @@ def test_progress_goes_to_standard_error(capsys, progress, shown):
         ({"refit": False}, "one split"),
         ({"refit": "no"}, "refit"),
         ({"scoring": "auc"}, "squared_error"),
+        ({"alphas": 20}, "n_alphas"),
         ({"rule": "best"}, "rule"),
         ({"relax": [-1]}, "relax"),
         ({"penalty": []}, "no penalty"),

@@ -35,6 +35,7 @@ CONVEX = {
     "edge 1": EdgeNorm(1, "equal"),
     "edge 8 with ridge": EdgeNorm(8, "sqrt_degree", l1_ratio=0.5),
     "edge inf with L1": EdgeNorm(math.inf, extra_l1=0.2),
+    "edge with heavier lone genes": EdgeNorm(isolated_weight=1.5),
     "edge with sets": EdgeNorm(gene_sets=SETS),
 }
 each_problem = pytest.mark.parametrize("make", [plain_problem, full_problem])

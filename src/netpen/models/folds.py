@@ -91,7 +91,7 @@ def _given_splits(dataset: Dataset, cv: Any, groups: Any) -> list[Split]:
     position[dataset.kept_rows] = np.arange(len(dataset))
     try:
         return [
-            Split(*(np.setdiff1d(position[side], -1) for side in given))
+            Split(*(np.setdiff1d(position[side, ...], -1) for side in given))
             for given in check_cv(cv).split(np.zeros((count, 1)), targets, groups)
         ]
     except (IndexError, TypeError, ValueError) as error:
@@ -111,12 +111,12 @@ def balanced_folds(
     label = np.zeros(subjects.max() + 1)
     if family.balance_labels is not None:
         np.maximum.at(label, subjects, family.balance_labels)
-    scarce, what = (len(label) if len(label) > 2 else 1), "samples"
+    scarce, what = (len(label) if len(family) > 2 else 1), "subjects"
     if family.name == "cox":
         scarce, what = int(label.sum()), "subjects with an event"
     elif family.name == "logistic":
         scarce = min(len(np.unique(subjects[family.y == side])) for side in (0, 1))
-        what = "samples in the smaller class"
+        what = "subjects in the smaller class"
     if scarce < 2:
         raise InputError(
             f"With {len(family):,} sample{'s' * (len(family) > 1)}, there are too few {what} to "

@@ -13,6 +13,7 @@ from netpen.errors import InputError
 from netpen.fitting.dataset import check_same_order
 from netpen.fitting.fitter import Fitter
 from netpen.fitting.path import check_grid
+from netpen.fitting.separation import warn_of_separation
 from netpen.fitting.training import Training
 from netpen.models import choice as choosing
 from netpen.models.base import NetworkModel
@@ -27,6 +28,7 @@ from netpen.typing import Matrix
 
 
 def _fit_and_keep(model: NetworkModel, fitter: Fitter, alpha: float, relax: float | None) -> None:
+    warn_of_separation(fitter.training)
     fit = fitter.fit(alpha)
     if relax is not None:
         (fit,) = fitter.relaxed(fit, [relax])
@@ -75,6 +77,8 @@ class CrossValidated(NetworkModel):
         check_flag(self.refit, "refit")
         if not (self.n_jobs is None or (isinstance(self.n_jobs, Integral) and self.n_jobs != 0)):
             raise InputError(f"n_jobs must be a number of threads or None, not {self.n_jobs!r}.")
+        if isinstance(self.alphas, Integral):
+            raise InputError("alphas takes a list of strengths. For their number, set n_alphas.")
         alphas = check_grid(self.alphas, self.n_alphas, self.min_ratio)
         check_same_order(X, groups=groups)
         with one_blas_thread():

@@ -32,7 +32,7 @@ class ColumnNames(NamedTuple):
         """The positions of columns given by name, by position or as a mask."""
         if self._is_named(wanted) and pd.api.types.is_bool_dtype(wanted):
             wanted = wanted.index[wanted]
-        wanted = [wanted] if np.isscalar(wanted) else list(wanted)
+        wanted = list(wanted) if np.iterable(wanted) and not isinstance(wanted, str) else [wanted]
         if np.asarray(wanted).dtype == bool and len(wanted) == self.size:
             return np.flatnonzero(wanted)
         found = self.find(wanted)

@@ -27,7 +27,8 @@ def as_labels(values: Any, *, text: bool = False) -> Array:
 
 def column_labels(X: Matrix) -> Array | None:
     """A data frame's column labels as text; None for a plain matrix."""
-    return as_labels(X.columns, text=True) if hasattr(X, "columns") else None
+    is_frame = hasattr(X, "to_numpy") and hasattr(X, "columns")
+    return as_labels(X.columns, text=True) if is_frame else None
 
 
 def distinct_index(labels: Array) -> pd.Index:

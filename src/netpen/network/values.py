@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_complex_dtype, is_numeric_dtype
+from pandas.api.types import infer_dtype, is_complex_dtype, is_numeric_dtype
 from scipy import sparse
 
 from netpen.errors import InputError, list_some
@@ -12,6 +12,8 @@ from netpen.typing import Matrix
 
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 5_000_000
+# What pandas may find in a column of objects; "empty" is one whose values are all missing.
+_NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "boolean", "empty")
 
 
 def numeric_values(X: Matrix) -> Any:
@@ -26,6 +28,8 @@ def numeric_values(X: Matrix) -> Any:
         )
     if hasattr(X, "columns"):
         X = _frame_values(X)
+    elif isinstance(X, np.matrix):
+        X = np.asarray(X)
     elif isinstance(X, np.ma.MaskedArray):
         X = X.astype(np.float64).filled(np.nan)
     try:
@@ -42,6 +46,10 @@ def numeric_values(X: Matrix) -> Any:
 
 def _frame_values(frame: Any) -> Any:
     if not isinstance(frame, pd.DataFrame):
+        if not hasattr(frame, "to_numpy"):
+            raise InputError(
+                f"X is a {type(frame).__name__}. Make it a pandas or Polars DataFrame."
+            )
         # Polars would turn dates into numbers.
         is_plain = all(kind.is_float() or kind.is_integer() for kind in set(frame.dtypes))
         return frame.to_numpy() if is_plain else _frame_values(frame.to_pandas())
@@ -49,13 +57,14 @@ def _frame_values(frame: Any) -> Any:
     if kinds and all(isinstance(kind, pd.SparseDtype) and kind.fill_value == 0 for kind in kinds):
         return frame.sparse.to_coo()
     if not all(map(_is_real, kinds)):
-        frame = frame.infer_objects()
-        words = [name for name, kind in frame.dtypes.items() if not _is_real(kind)]
+        others = frame.loc[:, [not _is_real(kind) for kind in frame.dtypes]]
+        words = [name for name, column in others.items() if infer_dtype(column) not in _NUMBERS]
         if words:
             raise InputError(
                 f"These columns of X do not hold numbers: {list_some(words)}. Leave ids out, and "
                 "turn categories into indicator columns, for example with pandas.get_dummies."
             )
+        return frame.to_numpy(dtype=object, na_value=np.nan).astype(np.float64)
     if kinds in ({np.dtype(np.float64)}, {np.dtype(np.float32)}):
         return frame.to_numpy()
     return frame.to_numpy(dtype=np.float64, na_value=np.nan)

@@ -115,6 +115,9 @@ class Penalty(BaseEstimator, ABC):
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and _comparable(vars(self)) == _comparable(vars(other))
 
+    def __str__(self) -> str:
+        return " ".join(repr(self).split())
+
     def __hash__(self) -> int:
         return hash(type(self))
 
