@@ -11,6 +11,8 @@ from numba.core import event
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+# Kernels turn unsigned indices into signed ones with this: `int` would leave them unsigned.
+signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 Record = Any  # named numbers that Python and kernels both read and write
 
 _OPTIONS: dict[str, Any] = {
@@ -31,7 +33,8 @@ def lean_kernel(function: Function) -> Function:
 
     It needs no reference counting, which on tuples of arrays is most of the time to compile.
     """
-    return njit(cache=True, nogil=True, _nrt=False, **_OPTIONS)(function)  # type: ignore[return-value]
+    options = _OPTIONS | {"_nrt": False}
+    return njit(cache=True, nogil=True, **options)(function)  # type: ignore[return-value]
 
 
 def subroutine(function: Function) -> Function:
@@ -45,6 +48,16 @@ def subroutine(function: Function) -> Function:
 def allocating_subroutine(function: Function) -> Function:
     """A subroutine that makes arrays for its own use."""
     return register_jitable(_nrt=True, **_OPTIONS)(function)
+
+
+def aligned_rows(count: int, width: int, dtype: type = np.float64) -> Any:
+    """An empty matrix, at least `width` wide, whose rows start on cache lines."""
+    size = np.dtype(dtype).itemsize
+    line = 64 // size
+    width = (-(-width // line) | 1) * line  # an odd number of lines spreads rows over the cache
+    flat: Any = np.empty(count * width + line, dtype)
+    first = -flat.ctypes.data % 64 // size
+    return flat[first : first + count * width].reshape(count, width)
 
 
 @cache

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netpen.compiled import subroutine
+from netpen.compiled import signed, subroutine
 from netpen.solvers.dual_ball import project
 from netpen.solvers.duals import Duals, set_dual
 from netpen.solvers.problem import Norms
@@ -44,7 +44,7 @@ def share_budgets(
         for gene in now[:waiting]:
             queue.is_waiting[gene] = False
             for slot in range(starts[gene], starts[gene + 1]):
-                term, entry = np.int64(duals.incidence.terms[slot]), duals.incidence.entries[slot]
+                term, entry = signed(duals.incidence.terms[slot]), duals.incidence.entries[slot]
                 if duals.is_live[term] or norms.weights[term] == 0.0:
                     continue
                 if shortage[gene] < -_SURPLUS * norms.weights[term] * norms.scales[entry]:
@@ -79,8 +79,8 @@ def _share_term(
 
     The `visitor` entry then gets all that the others leave, which lets slack travel.
     """
-    need, share, first = scratch[0], scratch[1], np.int64(norms.starts[term])
-    size, own = np.int64(norms.starts[term + 1]) - first, np.int64(visitor) - first
+    need, share, first = scratch[0], scratch[1], signed(norms.starts[term])
+    size, own = signed(norms.starts[term + 1]) - first, signed(visitor) - first
     weight, radius, order = norms.weights[term], norms.radii[term], norms.dual_order
     for i in range(size):
         k = first + i

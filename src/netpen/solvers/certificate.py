@@ -7,9 +7,7 @@ on the scale of kkt.
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from netpen.compiled import Record, subroutine
+from netpen.compiled import Record, signed, subroutine
 from netpen.solvers.budgets import Queue, share_budgets
 from netpen.solvers.dual_ball import project
 from netpen.solvers.duals import Duals, set_dual
@@ -107,11 +105,11 @@ def _add_live_terms(
         if coef[gene] == 0.0:
             continue
         for slot in range(incidence.starts[gene], incidence.starts[gene + 1]):
-            term = np.int64(incidence.terms[slot])
+            term = signed(incidence.terms[slot])
             if duals.is_live[term] or norms.weights[term] == 0.0:
                 continue
             duals.is_live[term] = True
-            first, end = np.int64(norms.starts[term]), np.int64(norms.starts[term + 1])
+            first, end = signed(norms.starts[term]), signed(norms.starts[term + 1])
             inside, largest_scale = 0, 0.0
             for k in range(first, end):
                 if position[norms.genes[k]] >= 0:
@@ -122,7 +120,7 @@ def _add_live_terms(
                     largest_scale = norms.scales[k]
             if inside == 1:
                 whole = math.copysign(norms.radii[term], coef[gene])
-                set_dual(norms, duals, term, np.int64(incidence.entries[slot]), whole)
+                set_dual(norms, duals, term, signed(incidence.entries[slot]), whole)
             for k in range(first, end):
                 used = norms.weights[term] * norms.scales[k] * dual[k]
                 evidence.gradient[norms.genes[k]] += strength * used

@@ -1,81 +1,88 @@
-"""A Cholesky factor L of the Hessian on some genes, kept up as genes come and go."""
+"""A Cholesky factor L of the Hessian on some genes, kept up as genes come and go.
+
+It only preconditions, so single precision will do, at half the memory traffic. The Hessian is
+scaled to a unit diagonal to stay within that range.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from netpen.compiled import Record, allocating_subroutine, record, subroutine
+from netpen.compiled import Record, aligned_rows, allocating_subroutine, record, subroutine
 from netpen.solvers.hessian import Coupling
-from netpen.typing import Floats, Indices
+from netpen.typing import Array, Floats, Indices
 
-# The share by which the diagonal is raised. Where the system is singular, its solution then runs
-# far along the null space, and the step that follows drops a column.
-JITTER = 1e-12
+_JITTER = 2e-6  # added to the diagonal, against rounding
 
 
 class Factor(NamedTuple):
-    lower: Floats  # room x room
+    lower: Array  # room x room
     genes: Indices  # a row of L
+    scales: Floats  # a row of L
     counts: Record  # `count` rows; `wasted` steps that an up-to-date factor would have spared
 
 
 def empty_factor(room: int) -> Factor:
-    return Factor(np.empty((room, room)), np.empty(room, np.int64), record("count wasted"))
+    lower = aligned_rows(room, room, np.float32)
+    return Factor(lower, np.empty(room, np.int64), np.empty(room), record("count wasted"))
 
 
 @allocating_subroutine
 def factorize(
-    gram: Floats, coupling: Coupling, diagonal: Floats, free: Indices, row_of: Indices, out: Floats
+    gram: Floats, coupling: Coupling, free: Indices, row_of: Indices, scales: Floats, out: Array
 ) -> bool:
     """out = L for the Hessian on `free`. row_of (w) is each member's place in `free`, or -1."""
-    matrix = np.empty((len(free), len(free)))
+    matrix = np.empty((len(free), len(free)), np.float32)
     for i in range(len(free)):
         j = free[i]
         for k in range(len(free)):
-            matrix[i, k] = gram[j, np.uint64(free[k])]
+            matrix[i, k] = gram[j, np.uint64(free[k])] * scales[i] * scales[k]
         for k in range(coupling.link_starts[j], coupling.link_starts[j + 1]):
-            if row_of[coupling.link_columns[k]] >= 0:
-                matrix[i, row_of[coupling.link_columns[k]]] += coupling.link_values[k]
+            column = row_of[coupling.link_columns[k]]
+            if column >= 0:
+                matrix[i, column] += coupling.link_values[k] * scales[i] * scales[column]
     starts, genes, vectors = coupling.term_starts, coupling.term_genes, coupling.term_vectors
     for term in range(len(starts) - 1):
         for k in range(starts[term], starts[term + 1]):
             for other in range(starts[term], starts[term + 1]):
                 row, column = row_of[genes[k]], row_of[genes[other]]
                 if row >= 0 and column >= 0:
-                    matrix[row, column] -= vectors[k] * vectors[other]
-    jitter = JITTER
-    while jitter < 1e6:
+                    matrix[row, column] -= (
+                        vectors[k] * vectors[other] * scales[row] * scales[column]
+                    )
+    jitter = _JITTER
+    while jitter < 1e3:
         for i in range(len(free)):
-            matrix[i, i] = diagonal[free[i]] * (1.0 + jitter)
+            matrix[i, i] = 1.0 + jitter
         try:
             matrix = np.linalg.cholesky(matrix)
             break
         except Exception:
-            jitter *= 1000.0
+            jitter *= 30.0
     for i in range(len(free)):
         for k in range(i + 1):
             out[i, k] = matrix[i, k]
-    return jitter < 1e6
+    return jitter < 1e3
 
 
 @subroutine
-def append_row(lower: Floats, size: int) -> bool:
-    """Turn lower[size, :size + 1] from a row of the matrix into one of L. False if singular."""
-    row = lower[size]
-    solve_forward(lower, row[:size])
-    pivot = row[size]
-    for k in range(size):
+def append_row(lower: Array, row: Floats) -> bool:
+    """Add a row of the matrix, given without its diagonal. False if that leaves it singular."""
+    solve_forward(lower, row)
+    pivot = 1.0 + _JITTER
+    for k in range(len(row)):
+        lower[len(row), k] = row[k]
         pivot -= row[k] * row[k]
-    is_regular, row[size] = pivot > 1e-6 * row[size], math.sqrt(abs(pivot))
-    return is_regular
+    lower[len(row), len(row)] = math.sqrt(abs(pivot))
+    return pivot > 5 * _JITTER
 
 
 @subroutine
-def delete_row(lower: Floats, size: int, row: int, cosines: Floats, sines: Floats) -> None:
+def delete_row(lower: Array, size: int, row: int, cosines: Floats, sines: Floats) -> None:
     """Take a row and column out of the matrix: Givens rotations make L triangular again."""
     for i in range(row + 1, size):
-        source, target, carried = lower[i], lower[i - 1], lower[i, row]
+        source, target, carried = lower[i], lower[i - 1], np.float64(lower[i, row])
         for k in range(row):
             target[k] = source[k]
         for k in range(np.uint64(row), np.uint64(i - 1)):
@@ -87,7 +94,7 @@ def delete_row(lower: Floats, size: int, row: int, cosines: Floats, sines: Float
 
 
 @subroutine
-def solve_forward(lower: Floats, x: Floats) -> None:
+def solve_forward(lower: Array, x: Floats) -> None:
     """x = L^-1 x. Four rows at a time keep the processor busy on short ones."""
     blocked = len(x) - len(x) % 4
     for i in range(0, blocked, 4):
@@ -110,7 +117,7 @@ def solve_forward(lower: Floats, x: Floats) -> None:
 
 
 @subroutine
-def solve_backward(lower: Floats, x: Floats) -> None:
+def solve_backward(lower: Array, x: Floats) -> None:
     """x = L'^-1 x."""
     blocked = len(x) - len(x) % 4
     for i in range(len(x) - 1, blocked - 1, -1):

@@ -174,4 +174,4 @@ class Design:
 
 
 def _as_indices(values: Indices) -> Indices:
-    return np.require(values, np.int64, "CW")
+    return np.require(values, np.int64, ["C", "W"])

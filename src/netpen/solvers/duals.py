@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netpen.compiled import subroutine
+from netpen.compiled import signed, subroutine
 from netpen.solvers.problem import Incidence, Norms, incidence_of
 from netpen.typing import Floats, Indices, Mask
 
@@ -68,5 +68,5 @@ def store_duals(
     for term in terms:
         for k in range(norms.starts[term], norms.starts[term + 1]):
             is_member = position[norms.genes[k]] >= 0
-            set_dual(norms, duals, term, np.int64(k), values[count] if is_member else 0.0)
+            set_dual(norms, duals, term, signed(k), values[count] if is_member else 0.0)
             count += is_member

@@ -14,14 +14,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netpen.compiled import subroutine
+from netpen.compiled import signed, subroutine
 from netpen.solvers.block import fill
 from netpen.solvers.dual_ball import project
 from netpen.solvers.hessian import Coupling
 from netpen.solvers.problem import Norms
 from netpen.typing import Floats, Mask
 
-_FIRST_STIFFENING, _STIFFENING, _MAX_STIFFENING = 10.0, 3.0, 1e8
+_FIRST_STIFFENING, _STIFFENING, _MAX_STIFFENING = 25.0, 1.5, 1e8
 
 
 class Multipliers(NamedTuple):
@@ -77,8 +77,8 @@ def add_envelopes(
     point, nearest = scratch[0], scratch[1]
     value = 0.0
     for term in range(len(norms.weights)):
-        first = np.int64(norms.starts[term])
-        size = np.int64(norms.starts[term + 1]) - first
+        first = signed(norms.starts[term])
+        size = signed(norms.starts[term + 1]) - first
         stiffness, weight = multipliers.stiffness[term], norms.weights[term]
         for i in range(size):
             k = first + i

@@ -83,11 +83,37 @@ def add_links(coupling: Coupling, vector: Floats, out: Floats) -> None:
 
 
 @subroutine
+def add_symmetric(matrix: Floats, vector: Floats, out: Floats) -> None:
+    """out += the leading block of a symmetric matrix times vector, reading half of it at most."""
+    nonzero = 0
+    for j in range(len(vector)):
+        nonzero += vector[j] != 0.0
+    blocked = len(vector) - len(vector) % 4 if 2 * nonzero > len(vector) else 0
+    for i in range(0, blocked, 4):
+        a, b, c, d = matrix[i], matrix[i + 1], matrix[i + 2], matrix[i + 3]
+        at_a, at_b, at_c, at_d = vector[i], vector[i + 1], vector[i + 2], vector[i + 3]
+        for_a = for_b = for_c = for_d = 0.0
+        for k in range(i):
+            in_a, in_b, in_c, in_d, value = a[k], b[k], c[k], d[k], vector[k]
+            for_a, for_b = for_a + in_a * value, for_b + in_b * value
+            for_c, for_d = for_c + in_c * value, for_d + in_d * value
+            out[k] += at_a * in_a + at_b * in_b + at_c * in_c + at_d * in_d
+        for k, total in ((i, for_a), (i + 1, for_b), (i + 2, for_c), (i + 3, for_d)):
+            out[k] += total + at_a * a[k] + at_b * b[k] + at_c * c[k] + at_d * d[k]
+    add_rows(matrix[blocked:], vector[blocked:], out)
+    for j in range(blocked, len(vector) if blocked else 0):
+        total = 0.0
+        for k in range(blocked):
+            total += matrix[j, k] * vector[k]
+        out[j] += total
+
+
+@subroutine
 def multiply(hessian: Hessian, vector: Floats, out: Floats) -> None:
     """out (w) = Hessian @ vector (w)."""
     if len(hessian.gram):
         fill(out, 0.0)
-        add_rows(hessian.gram, vector, out)
+        add_symmetric(hessian.gram, vector, out)
     else:
         along, curved = hessian.by_row[0], hessian.by_row[1]
         times(hessian.block, vector, along)

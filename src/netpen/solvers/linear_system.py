@@ -11,7 +11,6 @@ from typing import NamedTuple
 from netpen.compiled import subroutine
 from netpen.solvers.block import fill
 from netpen.solvers.cholesky import (
-    JITTER,
     Factor,
     append_row,
     delete_row,
@@ -23,6 +22,9 @@ from netpen.solvers.hessian import Hessian, multiply
 from netpen.typing import Floats, Indices
 
 MAX_STEPS = 300
+# The share by which the diagonal is raised. Where the system is singular, its solution then runs
+# far along the null space, and the step that follows drops a column.
+_JITTER = 1e-12
 
 
 class System(NamedTuple):
@@ -52,33 +54,34 @@ def solve_system(
     is_usable = has_factor and _update_factor(hessian, system, free, scratch)
     fill(search, 0.0)
     fill(direction, 0.0)
-    previous, last_step = math.inf, MAX_STEPS
+    previous, is_new = math.inf, False
     for step in range(MAX_STEPS):
         largest = 0.0
         for i in range(count):
             solved[i] = residual[free[i]]
             largest = abs(solved[i]) if abs(solved[i]) > largest else largest
-        if largest <= goal or step > last_step:
+        if largest <= goal:
             return step
         if has_factor:
             factor.counts.wasted += step > 0
-            if not is_usable or factor.counts.wasted > 6 + count // 60:
+            if not is_new and (not is_usable or factor.counts.wasted > 12 + count // 60):
                 if not _renew_factor(hessian, system, free):
                     return step
-                is_usable, previous, last_step = True, math.inf, step + 2
+                previous, is_new = math.inf, True
+            for i in range(count):
+                solved[i] *= factor.scales[i]
             solve_forward(factor.lower, solved)
             solve_backward(factor.lower, solved)
         energy = 0.0
         for i in range(count):
-            if not has_factor:
-                solved[i] /= hessian.diagonal[free[i]]
+            solved[i] *= factor.scales[i] if has_factor else 1.0 / hessian.diagonal[free[i]]
             energy += solved[i] * residual[free[i]]
         for i in range(count):
             search[free[i]] = solved[i] + energy / previous * search[free[i]]
         multiply(hessian, search, curved)
         curvature = 0.0
         for j in range(width):
-            curved[j] += JITTER * hessian.diagonal[j] * search[j]
+            curved[j] += _JITTER * hessian.diagonal[j] * search[j]
             curvature += search[j] * curved[j]
         if not curvature > 0.0:
             return step
@@ -94,8 +97,9 @@ def _renew_factor(hessian: Hessian, system: System, free: Indices) -> bool:
     factor = system.factor
     for i in range(len(free)):
         system.row_of[free[i]], factor.genes[i] = i, hessian.block.members[free[i]]
+        factor.scales[i] = 1.0 / math.sqrt(hessian.diagonal[free[i]])
     is_done = factorize(
-        hessian.gram, hessian.coupling, hessian.diagonal, free, system.row_of, factor.lower
+        hessian.gram, hessian.coupling, free, system.row_of, factor.scales, factor.lower
     )
     factor.counts.count, factor.counts.wasted = len(free) * is_done, 0
     return is_done
@@ -120,7 +124,7 @@ def _update_factor(hessian: Hessian, system: System, free: Indices, scratch: Flo
             delete_row(factor.lower, size, i, scratch[0], scratch[1])
             size -= 1
             for k in range(i, size):
-                factor.genes[k] = factor.genes[k + 1]
+                factor.genes[k], factor.scales[k] = factor.genes[k + 1], factor.scales[k + 1]
     for i in range(size):
         j = position[factor.genes[i]]
         place, displaced = row_of[j], free[i]
@@ -131,9 +135,10 @@ def _update_factor(hessian: Hessian, system: System, free: Indices, scratch: Flo
         unit[free[i]] = 1.0
         multiply(hessian, unit, column)
         unit[free[i]], factor.genes[i] = 0.0, hessian.block.members[free[i]]
-        for k in range(i + 1):
-            factor.lower[i, k] = column[free[k]]
-        if not append_row(factor.lower, i):
+        factor.scales[i], row = 1.0 / math.sqrt(hessian.diagonal[free[i]]), scratch[2, :i]
+        for k in range(i):
+            row[k] = column[free[k]] * factor.scales[i] * factor.scales[k]
+        if not append_row(factor.lower, row):
             factor.counts.count = i
             return False
     factor.counts.count = len(free)

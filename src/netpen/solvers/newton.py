@@ -6,7 +6,7 @@ from typing import NamedTuple
 from netpen.compiled import subroutine
 from netpen.families.arrays import LINEAR
 from netpen.families.kernels import evaluate
-from netpen.solvers.block import add_rows, times, transpose_times
+from netpen.solvers.block import times, transpose_times
 from netpen.solvers.envelope import (
     Multipliers,
     add_envelopes,
@@ -14,7 +14,15 @@ from netpen.solvers.envelope import (
     move_anchors,
     start_multipliers,
 )
-from netpen.solvers.hessian import Coupling, Gram, Hessian, add_links, fill_gram, set_diagonal
+from netpen.solvers.hessian import (
+    Coupling,
+    Gram,
+    Hessian,
+    add_links,
+    add_symmetric,
+    fill_gram,
+    set_diagonal,
+)
 from netpen.solvers.linear_system import System
 from netpen.solvers.problem import Norms
 from netpen.solvers.subproblem import solve_subproblem, worst_violation
@@ -23,6 +31,7 @@ from netpen.typing import Floats
 SCRATCH_ROWS = 9
 _MAX_ITERATIONS = 150
 _MAX_TRIALS = 50
+_DOUBTFUL = 40.0  # times the size of a speck
 _STALE = 0.2  # the share of the gradient's change that a kept Hessian may miss
 
 
@@ -67,15 +76,17 @@ def minimize(
         return loss_value, 0
     start_multipliers(norms, penalty.multipliers, penalty.curvature, move)
     smooth = _smooth_penalty(penalty, hessian.coupling, coef, gradient, spare)
-    conjugate_steps = 0
+    conjugate_steps, speck = 0, tolerance
     for _ in range(_MAX_ITERATIONS):
         for j in range(width):
             gradient[j] += point.loss_gradient[j]
         violation = worst_violation(coef, gradient, penalty.l1)
         gap = dual_gaps(norms, penalty.multipliers, penalty.curvature)
         if violation <= tolerance and gap <= 0.4 * tolerance:
-            break
-        if violation <= tolerance or violation <= gap:
+            if tolerance < speck or not _has_doubtful(norms, coef, penalty.curvature, speck):
+                break
+            tolerance *= 0.02
+        if violation <= tolerance or violation <= 2.0 * gap:
             move_anchors(norms, penalty.multipliers, 0.04 * tolerance)
             smooth = _smooth_penalty(penalty, hessian.coupling, coef, gradient, spare)
             continue
@@ -87,7 +98,7 @@ def minimize(
         set_diagonal(hessian, penalty.variance)
         for j in range(width):
             origin[j], move[j], change[j] = coef[j], gradient[j], point.loss_gradient[j]
-        forcing = 0.08 if has_norms else 0.0 if loss.kind == LINEAR else 0.03
+        forcing = 0.2 if has_norms else 0.0 if loss.kind == LINEAR else 0.03
         goal = 0.7 * tolerance + forcing * violation
         goal = goal if goal < 0.9 * violation else 0.9 * violation
         conjugate_steps += solve_subproblem(hessian, system, coef, move, penalty.l1, goal, spare)
@@ -105,7 +116,7 @@ def minimize(
             if _mispredicts(gram.matrix, move, change):
                 gram.counts.filled = 0
 
-    if has_norms and _zero_specks(coef, penalty.curvature, tolerance):
+    if has_norms and _zero_specks(coef, penalty.curvature, speck):
         loss_value = _evaluate_at(hessian, point)
     return loss_value, conjugate_steps
 
@@ -197,10 +208,23 @@ def _mispredicts(gram: Floats, move: Floats, decrease: Floats) -> bool:
     change, miss = 0.0, 0.0
     for j in range(len(move)):
         change += decrease[j] ** 2
-    add_rows(gram, move, decrease)
+    add_symmetric(gram, move, decrease)
     for j in range(len(move)):
         miss += decrease[j] ** 2
     return miss > _STALE**2 * change
+
+
+@subroutine
+def _has_doubtful(norms: Norms, coef: Floats, curvature: Floats, speck: float) -> bool:
+    """Whether a whole term is so little above specks that a closer fit may show it to be 0."""
+    for term in range(len(norms.weights)):
+        largest = 0.0
+        for k in range(norms.starts[term], norms.starts[term + 1]):
+            size = abs(coef[norms.genes[k]]) * curvature[norms.genes[k]]
+            largest = size if size > largest else largest
+        if speck <= largest < _DOUBTFUL * speck:
+            return True
+    return False
 
 
 @subroutine

@@ -3,9 +3,7 @@
 `position` (p) is each gene's place among the members, or -1.
 """
 
-import numpy as np
-
-from netpen.compiled import subroutine
+from netpen.compiled import signed, subroutine
 from netpen.solvers.hessian import Coupling
 from netpen.solvers.problem import Incidence, Norms, Quadratic
 from netpen.typing import Floats, Indices
@@ -45,7 +43,7 @@ def restrict_norms(
     `sources` gets each one's number in `norms`. A term with a single gene among the members is
     an L1 penalty on it, and is added to l1 (w).
     """
-    terms, count = 0, np.int64(0)
+    terms, count = 0, signed(0)
     out.starts[0] = 0
     for j in range(len(members)):
         for slot in range(incidence.starts[members[j]], incidence.starts[members[j] + 1]):

@@ -74,7 +74,8 @@ class RotatedRidge:
         stretch = max(1.0, math.sqrt(len(self._pivots) * self.factors.max()))
         rotated_tol = tol * unit / (stretch * rotated.null.largest_gradient)
         for first in range(0, len(alphas), _BATCH):
-            batch, coefs, residuals, losses = alphas[first : first + _BATCH], [], [], [math.inf]
+            batch, residuals, losses = alphas[first : first + _BATCH], [], [math.inf]
+            coefs: list[Floats] = []
             while len(coefs) < len(batch) and losses[-1] > least_loss:
                 losses += [fit.loss for fit in rotated.solve(batch[[len(coefs)]], rotated_tol)]
                 coefs.append(rotated.solver.coef.copy())

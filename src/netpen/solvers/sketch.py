@@ -78,6 +78,6 @@ def sketch_products(
             subtotal = np.float32(0.0)
             for i in range(start, end):
                 subtotal += single[i] * np.float32(levels[i])
-            product, start = product + subtotal, end
+            product, start = product + np.float64(subtotal), end
         out[k] = product * size * sketch.step[j] + total * sketch.shift[j]
     return size

@@ -164,7 +164,7 @@ class Solver:
             if status == rounds.STUCK:
                 raise ConvergenceError(
                     f"The fit reached kkt = {progress.best:.2g}, not tol = "
-                    f"{steps[progress.step].tol:.2g}. The penalty may be too weak for the data to "
+                    f"{steps[-1].tol:.2g}. The penalty may be too weak for the data to "
                     "determine the coefficients, or tol too small for double precision: raise "
                     "alpha or tol."
                 )

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netpen.compiled import Record, record, subroutine
+from netpen.compiled import Record, record, signed, subroutine
 from netpen.solvers.duals import Duals
 from netpen.solvers.hessian import Gram
 from netpen.solvers.problem import Norms
@@ -82,7 +82,7 @@ def admit_short(
             for slot in range(incidence.starts[gene], incidence.starts[gene + 1]):
                 term = incidence.terms[slot]
                 for k in range(norms.starts[term], norms.starts[term + 1]):
-                    other = np.int64(norms.genes[k])
+                    other = signed(norms.genes[k])
                     if shortage[other] > 1e-9 and _can_enter(working, other):
                         _add(working, other)
     return count > 0

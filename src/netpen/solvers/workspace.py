@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netpen.compiled import record
+from netpen.compiled import aligned_rows, record
 from netpen.families.arrays import Derivatives, Loss, empty_derivatives
 from netpen.solvers import newton
 from netpen.solvers.budgets import Queue, empty_queue
@@ -94,7 +94,7 @@ def make_room(
         columns[:loaded] = old.columns[:loaded]
     at = empty_derivatives(loss) if old is None else old.gram.at
     bands = np.empty((height, row_count)), np.empty(height * side)
-    gram, factor = Gram(np.empty((side, side)), record("filled"), at, *bands), empty_factor(side)
+    gram, factor = Gram(aligned_rows(side, side), record("filled"), at, *bands), empty_factor(side)
     if old is not None and has_gram:
         filled = gram.counts.filled = old.gram.counts.filled
         gram.matrix[:filled, :filled] = old.gram.matrix[:filled, :filled]
@@ -104,6 +104,6 @@ def make_room(
         factor,
         np.empty(room + 1, np.uint32),
         np.empty((2, room), np.int64),
-        np.empty((MEMBER_ROWS, room)),
-        np.empty((newton.SCRATCH_ROWS, max(room, largest_term, 2))),
+        aligned_rows(MEMBER_ROWS, room),
+        aligned_rows(newton.SCRATCH_ROWS, max(room, largest_term)),
     )
