@@ -187,3 +187,14 @@ def test_a_gain_too_small_to_print_is_not_claimed():
     for gain, is_claimed in ((1e-6, False), (0.01, True)):
         rivals = dict.fromkeys(BASELINES, replace(ours, value=ours.value - gain))
         assert replace(result, estimates=result.estimates | rivals).network_helps == is_claimed
+
+
+def test_a_network_that_tuning_never_chose_gets_no_credit():
+    data = cohort()
+    # At this alpha the Laplacian selects nothing, and the nearly-ridge fit selects the signal.
+    penalties = [netpen.Laplacian(0.99), netpen.ElasticNet(0.001)]
+    estimator = netpen.NetworkCoxCV(penalty=penalties, alphas=[5.0], cv=3, **data.options)
+    result = netpen.evaluate(estimator, data.X, data.y, cv=3)
+    assert result.genes_help and not result.network_helps
+    assert not result.fits["uses_network"].any()
+    assert "tuning chose a penalty that does not use it" in result.verdict

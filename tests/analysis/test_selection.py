@@ -88,7 +88,7 @@ def test_diagnostics_follow_suns_formulas():
     graph = nx.from_pandas_edgelist(data.network.to_frame())
     laplacian = nx.normalized_laplacian_matrix(graph, list(data.X.columns[:-1])).toarray()
     table, chosen = selection_diagnostics(model, data.X, data.y), model.coef_[:-1] != 0
-    for name, added in (("data alone", 0), ("with ridge", np.eye(40)), ("with penalty", laplacian)):
+    for name, added in (("data alone", 0), ("with ridge", np.eye(40)), ("with network", laplacian)):
         matrix = information + 0.075 * added
         inner, outer = matrix[chosen][:, chosen], matrix[~chosen][:, chosen]
         expected = (
@@ -103,4 +103,4 @@ def test_more_genes_than_samples_need_the_quadratic_term():
     model = netpen.NetworkLinear(penalty=netpen.ElasticNet(0.02)).fit(data.X, data.y)
     table = selection_diagnostics(model, data.X, data.y)
     assert list(table.loc["data alone"]) == [0, np.inf]
-    assert table.loc["with penalty", "min_eigenvalue"] == pytest.approx(0.098)
+    assert table.loc["with ridge", "min_eigenvalue"] == pytest.approx(0.098)

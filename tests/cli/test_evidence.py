@@ -42,7 +42,7 @@ def test_one_command_writes_the_evidence_that_python_gives(netpen, study, tmp_pa
     assert summary["evaluation"]["calibration"]["horizon"] == 400
     assert 0 < summary["evaluation"]["calibration"]["error"] < 0.25
     assert summary["stability"]["selected"] == list(stability.selected)
-    assert summary["smoothness"]["edges"] == 9 and "with penalty" in summary["diagnostics"]
+    assert summary["smoothness"]["edges"] == 9 and "with network" in summary["diagnostics"]
     assert evaluation.verdict in " ".join(run.out.split())
 
     genes = table_of(out / "coefficients.tsv").set_index("feature")
@@ -66,7 +66,9 @@ def test_a_plain_fit_claims_nothing_and_leaves_no_stale_evidence(netpen, study, 
     graph = nx.read_graphml(tmp_path / "out/subnetwork.graphml")
     assert set(graph) == set(library.load(tmp_path / "out").selected_)
     assert graph.has_edge("G0", "G1")
-    assert "G1" in table_of(tmp_path / "out/subnetworks.tsv")["members"][0].split("; ")
+    members = table_of(tmp_path / "out/subnetworks.tsv")["members"].str.split("; ")
+    linked = [part for part in nx.connected_components(graph) if len(part) > 1]
+    assert sorted(map(sorted, members)) == sorted(map(sorted, linked))
 
 
 def test_evidence_with_periods_strata_weights_and_gaps(netpen, study, tmp_path):

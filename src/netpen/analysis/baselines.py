@@ -30,6 +30,14 @@ def uses_network(study: Study) -> bool:
     return network is not None and network.n_edges > 0 and not is_plain
 
 
+def chose_network(model: Any) -> bool:
+    """Whether edges or gene sets enter the penalty that a fitted model ended with."""
+    if getattr(model.penalty_, "gene_sets", None) is not None:
+        return True
+    has_edges = model.network_ is not None and model.network_.n_edges > 0
+    return has_edges and not isinstance(model.penalty_, ElasticNet)
+
+
 def estimator_for(study: Study, method: str, seed: int) -> Any:
     """The study's estimator, or a baseline with the same covariates, folds and criterion."""
     estimator, random = clone(study.estimator), np.random.default_rng(seed)

@@ -31,7 +31,8 @@ class Evaluation:
     predictions : one row a sample and repeat: the outcome, each method's out-of-fold linear
         predictor, and the model's `gene_score` relative to its training median. For Cox,
         `risk` is the model's chance of an event by `horizon`.
-    fits : the number of genes and the penalty that each method chose in each outer fold.
+    fits : the number of genes and the penalty that each method chose in each outer fold, and
+        whether that penalty `uses_network`.
     outcome : the outcome and weights of the rows of `predictions`.
     """
 
@@ -97,7 +98,11 @@ class Evaluation:
     @property
     def network_helps(self) -> bool:
         """Whether the genes help, and the model clearly beats all three other baselines too."""
-        return self.genes_help and all(map(self._beats, BASELINES))
+        return self.genes_help and self._chose_network and all(map(self._beats, BASELINES))
+
+    @property
+    def _chose_network(self) -> bool:
+        return bool(self.fits.loc[self.fits["method"] == MODEL, "uses_network"].any())
 
     def _gain(self, baseline: str) -> str:
         gain = self.differences.loc[baseline]
@@ -127,6 +132,11 @@ class Evaluation:
             return "This method uses no network."
         if not all(name in self.estimates for name in BASELINES):
             return "The network's worth was not tested, since some baselines were left out."
+        if not self._chose_network:
+            return (
+                "The network did not help: in every outer fold, tuning chose a penalty that does "
+                "not use it."
+            )
         plain = max((LASSO, ELASTIC_NET), key=lambda name: self.estimates[name].value)
         evidence = (
             f"the {self.metric} differs by {self._gain(REWIRED)} from the same method on a rewired "

@@ -15,6 +15,7 @@ from netpen.errors import InputError
 from netpen.fitting.fitter import Fit, linear_predictors
 from netpen.fitting.training import Training
 from netpen.parallel import one_blas_thread
+from netpen.penalties import Laplacian
 from netpen.typing import Floats, Indices, Matrix
 
 MAX_SELECTED = 5000
@@ -32,15 +33,19 @@ def selection_diagnostics(
 
     Returns
     -------
-    Rows "data alone" (Q = 0), "with ridge" (Q = identity) and "with penalty" (the model's Q,
-    which for `Laplacian` holds the network). `min_eigenvalue` of M_AA should be well above 0,
-    and `irrepresentable_norm`, the largest absolute row sum of M_(not A)A M_AA^-1, below 1. It is
-    infinite where M_AA is singular, as with more genes than samples. Both are NaN for an empty A.
+    Rows "data alone" (Q = 0), "with ridge" (Q = identity) and "with network" (the model's
+    Laplacian, or under another penalty the default one; left out if there are no edges).
+    `min_eigenvalue` of M_AA should be well above 0, and `irrepresentable_norm`, the largest
+    absolute row sum of M_(not A)A M_AA^-1, below 1. It is infinite where M_AA is singular, as with
+    more genes than samples. Both are NaN for an empty A.
     """
     study = Study(model, X, y, sample_weight, offset)
     check_is_fitted(model)
     require_same_columns(model, study.dataset)
-    names = pd.Index(["data alone", "with ridge", "with penalty"], name="information")
+    has_edges = model.network_ is not None and model.network_.n_edges > 0
+    names = pd.Index(
+        ["data alone", "with ridge", "with network"][: 2 + has_edges], name="information"
+    )
     table = pd.DataFrame(np.nan, names, ["min_eigenvalue", "irrepresentable_norm"])
     if len(model.selected_) > MAX_SELECTED:
         raise InputError(
@@ -59,9 +64,8 @@ def selection_diagnostics(
         columns, curved = _profiled(training, genes, eta)
         strength = model.alpha_ * (1 - model.penalty_.l1_ratio)
         ridge = sparse.diags_array(training.factors[:-1], format="csc")
-        for name, quadratic in zip(
-            names, (0 * ridge, ridge, _quadratic(model, training, eta)), strict=True
-        ):
+        quadratics = [0 * ridge, ridge, *([_laplacian(model, training, eta)] if has_edges else [])]
+        for name, quadratic in zip(names, quadratics, strict=True):
             added = strength * quadratic[:, genes]
             table.loc[name] = _conditions(training, genes, columns.T @ curved, curved, added)
     return table
@@ -76,9 +80,10 @@ def _profiled(training: Training, genes: Indices, eta: Floats) -> tuple[Floats, 
     return columns, training.family.information(eta, columns)
 
 
-def _quadratic(model: Any, training: Training, eta: Floats) -> sparse.csc_array:
-    """The penalty's Q, with the signs that the fit ended on."""
-    design, penalty = training.design, model.penalty_
+def _laplacian(model: Any, training: Training, eta: Floats) -> sparse.csc_array:
+    """The network's Q, with the signs that the fit ended on."""
+    design = training.design
+    penalty = model.penalty_ if isinstance(model.penalty_, Laplacian) else Laplacian()
     coef = np.append(model.coef_ / np.where(design.varies, design.inverse_scale, 1), 0.0)
     gradient = np.append(design.transpose_times(training.family.derivatives(eta).gradient), 0.0)
     terms = penalty.majorize(penalty.resolve(training.setting), coef, gradient, model.alpha_)

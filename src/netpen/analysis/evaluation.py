@@ -16,6 +16,7 @@ from netpen.analysis.baselines import (
     COVARIATES,
     MODEL,
     REWIRED,
+    chose_network,
     estimator_for,
     uses_network,
 )
@@ -51,6 +52,7 @@ class _Scored(NamedTuple):
     gene_score: Floats  # relative to the training median
     selected: int
     penalty: str
+    uses_network: bool = False
     risk: Floats | None = None
 
 
@@ -110,7 +112,13 @@ def evaluate(
     predictions = _predictions(study, splits, scored)
     fits = pd.DataFrame(
         [
-            {"method": method, "split": number, "selected": fold.selected, "penalty": fold.penalty}
+            {
+                "method": method,
+                "split": number,
+                "selected": fold.selected,
+                "penalty": fold.penalty,
+                "uses_network": fold.uses_network,
+            }
             for method, folds in scored.items()
             for number, fold in enumerate(folds)
         ]
@@ -158,7 +166,9 @@ def _score_fold(study: Study, task: _Task) -> _Scored:
     risk = None
     if task.method == MODEL and task.horizon is not None:
         risk = risk_by(model, eta[test], study.dataset.family.y[test], task.horizon)
-    return _Scored(eta[test], relative, len(model.selected_), str(model.penalty_), risk)
+    return _Scored(
+        eta[test], relative, len(model.selected_), str(model.penalty_), chose_network(model), risk
+    )
 
 
 def _estimate(study: Study, splits: list[Split], folds: list[_Scored]) -> Estimate:

@@ -64,10 +64,9 @@ def selections_in_half(study: Study, grids: list[Grid], rows: Indices) -> Array:
     training = _training(study, rows)
     is_gene, packed = training.factors[:-1] > 0, []
     for penalty, alphas in grids:
-        fitter = Fitter(training, penalty)
-        for alpha in alphas:
+        for fit in Fitter(training, penalty).fit_each(alphas):
             is_selected = np.zeros_like(is_gene)
-            is_selected[fitter.fit(float(alpha)).columns] = True
+            is_selected[fit.columns] = True
             packed.append(np.packbits(is_selected & is_gene))
     return np.array(packed)
 

@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from netpen import plots
 from netpen.analysis import Evaluation, Smoothness, Stability, Subnetworks, subnetworks
+from netpen.analysis.baselines import chose_network
 from netpen.analysis.wording import counted
 from netpen.errors import list_some
 from netpen.report.flow import Account
@@ -144,7 +145,9 @@ def _genes(model: Any, found: Subnetworks) -> Finding:
             else "The penalty is too strong to let any gene in.",
         )
     detail = f"Largest effects first: {list_some(found.genes['feature'])}."
-    detail += f" {found.describe()}" if model.network_ is not None else ""
+    if model.network_ is not None:
+        detail += " The model's penalty does not use the network." * (not chose_network(model))
+        detail += f" {found.describe()}"
     return Finding(question, counted(count, "gene"), "plain", detail)
 
 

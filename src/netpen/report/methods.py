@@ -88,7 +88,9 @@ class Methods:
             folds = model.cv_results_.filter(like="split").shape[1]
             basis = f"by cross-validation over {folds} folds" if folds > 1 else "on a tuning set"
             rule = ", with the one-standard-error rule" * (model.rule == "1se")
-            self.say(f"The penalty was tuned {basis}{rule}.")
+            tried = model.cv_results_["candidate"].nunique()
+            how = f"chosen from {tried} candidates and tuned" if tried > 1 else "tuned"
+            self.say(f"The penalty was {how} {basis}{rule}.")
 
     def add_stability(self, result: Stability) -> None:
         design = f"half-samples {self.cite(_MEINSHAUSEN)}"
