@@ -208,3 +208,11 @@ def test_matched_pairs_and_strata_without_events():
         label for label in pairs["strata"] if not pairs["event"][pairs["strata"] == label].any()
     )
     assert (model.predict_survival_function(X, [1], strata=idle) == 1).all()
+
+
+@each_penalty
+def test_an_outcome_in_large_units(penalty):
+    X, y = draw("linear")
+    fits = netpen.fit_path(X, 1e8 * y, family="linear", penalty=penalty, network=NETWORK)
+    assert fits.kkt.max() <= 1e-4
+    assert fits.coef[-1].any()

@@ -64,6 +64,8 @@ KINDS = {
 
 
 def as_bytes(X):
+    if isinstance(X, pd.DataFrame):  # its pickle also holds what pandas has cached
+        return X.to_csv().encode() + str(X.dtypes).encode()
     return pickle.dumps((X.data, X.shape) if sparse.issparse(X) else X)
 
 
