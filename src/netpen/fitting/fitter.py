@@ -19,6 +19,8 @@ from netpen.solvers.solver import Solution
 from netpen.typing import Floats, Indices
 
 _MAX_REWEIGHTINGS = 5000
+_MAX_AHEAD = 500  # after that many, plain reweighting, which is sure to descend
+_CHECK_EVERY = 3
 
 
 class Fit(NamedTuple):
@@ -82,16 +84,32 @@ class Fitter:
         """Reweight until the fit is optimal under its own weights and signs.
 
         Each alpha starts from its convex solution, so the result does not depend on the path.
+        The weights creep, so they are taken ahead of the fit for as long as it keeps its course.
         """
         solver, strengths = path.solver, path.strengths(alpha)
-        (solution,) = path.solve(np.array([alpha]), self.tol)
-        for _ in range(_MAX_REWEIGHTINGS):
-            terms = self.penalty.majorize(self.terms, solver.coef, solver.loss_gradient, alpha)
+
+        def reweigh(coef: Floats) -> None:
+            terms = self.penalty.majorize(self.terms, coef, solver.loss_gradient, alpha)
             solver.set_penalty(terms.arrays)
-            solution = solver.check(strengths, self.tol)
-            if solution.kkt <= self.tol:
-                return solution
-            solver.solve(strengths, max(0.5 * self.tol, min(0.1 * solution.kkt, 0.01)))
+
+        (solution,) = path.solve(np.array([alpha]), self.tol)
+        earlier = ahead = solver.coef.copy()
+        run, kkt = 0, math.inf
+        for count in range(_MAX_REWEIGHTINGS):
+            coef = solver.coef.copy()
+            is_on_course = (coef - ahead) @ (coef - earlier) > 0 and count < _MAX_AHEAD
+            run = run + 1 if is_on_course and self.penalty.concave else 0
+            if run % _CHECK_EVERY == 0:
+                reweigh(coef)
+                solution = solver.check(strengths, self.tol)
+                kkt = solution.kkt
+                if kkt <= self.tol:
+                    return solution
+            ahead, earlier = coef + run / (run + 3) * (coef - earlier), coef
+            if run:
+                ahead[ahead * coef <= 0] = 0.0
+                reweigh(ahead)
+            solver.solve(strengths, max(0.5 * self.tol, min(0.1 * kkt, 0.01)))
         raise ConvergenceError("The weights did not settle: raise concavity, alpha or tol.")
 
     def relaxed(self, fit: Fit, strengths: Sequence[float]) -> list[Fit]:

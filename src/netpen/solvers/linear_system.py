@@ -22,9 +22,6 @@ from netpen.solvers.hessian import Hessian, multiply
 from netpen.typing import Floats, Indices
 
 MAX_STEPS = 300
-# The share by which the diagonal is raised. Where the system is singular, its solution then runs
-# far along the null space, and the step that follows drops a column.
-_JITTER = 1e-12
 
 
 class System(NamedTuple):
@@ -81,7 +78,6 @@ def solve_system(
         multiply(hessian, search, curved)
         curvature = 0.0
         for j in range(width):
-            curved[j] += _JITTER * hessian.diagonal[j] * search[j]
             curvature += search[j] * curved[j]
         if not curvature > 0.0:
             return step

@@ -25,13 +25,16 @@ from netpen.solvers.hessian import (
 )
 from netpen.solvers.linear_system import System
 from netpen.solvers.problem import Norms
+from netpen.solvers.rounding import has_doubtful, round_off
 from netpen.solvers.subproblem import solve_subproblem, worst_violation
 from netpen.typing import Floats
 
 SCRATCH_ROWS = 9
 _MAX_ITERATIONS = 150
 _MAX_TRIALS = 50
-_DOUBTFUL = 40.0  # times the size of a speck
+# The share of its usual curvature that the Hessian gives a column at least. In a singular system
+# the step then runs far along the null space and drops a column; under separation it stays finite.
+_DAMPING = 1e-12
 _STALE = 0.2  # the share of the gradient's change that a kept Hessian may miss
 
 
@@ -83,7 +86,7 @@ def minimize(
         violation = worst_violation(coef, gradient, penalty.l1)
         gap = dual_gaps(norms, penalty.multipliers, penalty.curvature)
         if violation <= tolerance and gap <= 0.4 * tolerance:
-            if tolerance < speck or not _has_doubtful(norms, coef, penalty.curvature, speck):
+            if tolerance < speck or not has_doubtful(norms, coef, penalty.curvature, speck):
                 break
             tolerance *= 0.02
         if violation <= tolerance or violation <= 2.0 * gap:
@@ -116,7 +119,7 @@ def minimize(
             if _mispredicts(gram.matrix, move, change):
                 gram.counts.filled = 0
 
-    if has_norms and _zero_specks(coef, penalty.curvature, speck):
+    if has_norms and round_off(norms, penalty.multipliers, coef, penalty.curvature, speck):
         loss_value = _evaluate_at(hessian, point)
     return loss_value, conjugate_steps
 
@@ -137,7 +140,8 @@ def _smooth_penalty(
 ) -> float:
     """The value of the quadratic and the envelopes. Sets their gradient and Hessian."""
     for j in range(len(coef)):
-        gradient[j], coupling.diagonal[j] = penalty.ridge[j] * coef[j], penalty.ridge[j]
+        gradient[j] = penalty.ridge[j] * coef[j]
+        coupling.diagonal[j] = penalty.ridge[j] + _DAMPING * penalty.curvature[j]
     add_links(coupling, coef, gradient)
     value = 0.0
     for j in range(len(coef)):
@@ -165,15 +169,14 @@ def _search_line(
     """
     coef, eta, l1 = point.coef, point.eta, penalty.l1
     eta_origin, eta_move = hessian.by_row[0], hessian.by_row[1]
-    promised = 0.0
+    # Near the optimum, a real decrease is smaller than the objective's rounding error.
+    promised, rounding = 0.0, 1e-13 * (abs(start) + (0.0 if hessian.loss.kind == LINEAR else 1.0))
     for j in range(len(coef)):
-        move[j] = coef[j] - origin[j]
+        move[j], rounding = coef[j] - origin[j], rounding + 1e-15 * penalty.ridge[j] * coef[j] ** 2
         promised += gradient[j] * move[j] + l1[j] * (abs(coef[j]) - abs(origin[j]))
     times(hessian.block, move, eta_move)
     for i in range(len(eta)):
         eta_origin[i] = eta[i]
-    # Near the optimum, a real decrease is smaller than the objective's rounding error.
-    rounding = 1e-13 * (abs(start) + (0.0 if hessian.loss.kind == LINEAR else 1.0))
     low, high, low_slope, high_slope = 0.0, 1.0, promised, 0.0
     length, loss_value, smooth = 1.0, 0.0, 0.0
     for trial in range(_MAX_TRIALS + 1):
@@ -212,26 +215,3 @@ def _mispredicts(gram: Floats, move: Floats, decrease: Floats) -> bool:
     for j in range(len(move)):
         miss += decrease[j] ** 2
     return miss > _STALE**2 * change
-
-
-@subroutine
-def _has_doubtful(norms: Norms, coef: Floats, curvature: Floats, speck: float) -> bool:
-    """Whether a whole term is so little above specks that a closer fit may show it to be 0."""
-    for term in range(len(norms.weights)):
-        largest = 0.0
-        for k in range(norms.starts[term], norms.starts[term + 1]):
-            size = abs(coef[norms.genes[k]]) * curvature[norms.genes[k]]
-            largest = size if size > largest else largest
-        if speck <= largest < _DOUBTFUL * speck:
-            return True
-    return False
-
-
-@subroutine
-def _zero_specks(coef: Floats, curvature: Floats, threshold: float) -> bool:
-    """Multipliers only approach 0: set coefficients too small to matter to exactly 0."""
-    found = False
-    for j in range(len(coef)):
-        if coef[j] != 0.0 and abs(coef[j]) * curvature[j] < threshold:
-            coef[j], found = 0.0, True
-    return found

@@ -1,0 +1,59 @@
+"""Multipliers only approach zeros and ties. This makes them exact, ahead of the certificate.
+
+A speck is a coefficient whose effect on the gradient, abs(coef) * curvature, is below `speck`.
+"""
+
+import math
+
+from netpen.compiled import subroutine
+from netpen.solvers.envelope import Multipliers
+from netpen.solvers.problem import Norms
+from netpen.typing import Floats
+
+_DOUBTFUL = 40.0  # times the size of a speck
+_MAX_PASSES = 20
+
+
+@subroutine
+def has_doubtful(norms: Norms, coef: Floats, curvature: Floats, speck: float) -> bool:
+    """Whether a whole term is so little above specks that a closer fit may show it to be 0."""
+    for term in range(len(norms.weights)):
+        largest = 0.0
+        for k in range(norms.starts[term], norms.starts[term + 1]):
+            size = abs(coef[norms.genes[k]]) * curvature[norms.genes[k]]
+            largest = size if size > largest else largest
+        if speck <= largest < _DOUBTFUL * speck:
+            return True
+    return False
+
+
+@subroutine
+def round_off(
+    norms: Norms, multipliers: Multipliers, coef: Floats, curvature: Floats, speck: float
+) -> bool:
+    """Zero the specks and, at gamma infinity, level the ties. True if anything changed."""
+    has_changed = False
+    for _ in range(_MAX_PASSES if norms.dual_order == 1.0 else 0):
+        if not _level_ties(norms, multipliers.dual, coef, curvature, speck):
+            break
+        has_changed = True
+    for j in range(len(coef)):
+        if coef[j] != 0.0 and abs(coef[j]) * curvature[j] < speck:
+            coef[j], has_changed = 0.0, True
+    return has_changed
+
+
+@subroutine
+def _level_ties(norms: Norms, dual: Floats, coef: Floats, curvature: Floats, speck: float) -> bool:
+    """Genes that share a term's dual are tied for its maximum: lower them to the least."""
+    has_changed = False
+    for term in range(len(norms.weights)):
+        level = math.inf
+        for k in range(norms.starts[term], norms.starts[term + 1]):
+            size = abs(coef[norms.genes[k]]) * norms.scales[k]
+            level = size if dual[k] != 0.0 and size < level else level
+        for k in range(norms.starts[term], norms.starts[term + 1]):
+            gene, tied = norms.genes[k], level / norms.scales[k]
+            if 1e-4 * speck < (abs(coef[gene]) - tied) * curvature[gene] < speck:
+                coef[gene], has_changed = math.copysign(tied, coef[gene]), True
+    return has_changed
