@@ -157,3 +157,12 @@ def test_planting_avoids_constant_and_incomplete_genes():
     assert plant_modules(X, star, n_modules=1, module_size=3).true_genes == [0, 3, 4]
     with pytest.raises(InputError, match="only 0 separate modules"):
         plant_modules(pd.DataFrame(X), star, n_modules=1, module_size=4)
+
+
+def test_suns_censoring_can_be_set_and_leaves_the_failure_times():
+    plain, stretched = make_sun(1), make_sun(1, censored=0.3)
+    assert np.mean(~plain.y["event"]) < np.mean(~stretched.y["event"]) == 0.3
+    failed = stretched.y["event"]
+    np.testing.assert_array_equal(stretched.y["time"][failed], plain.y["time"][failed])
+    with pytest.raises(InputError, match="censored"):
+        make_sun(censored=1)

@@ -8,6 +8,7 @@ from netpen.datasets import modules
 from netpen.datasets.dataset import Simulation, require_count, simulate
 from netpen.datasets.modules import MODULE_SIZE, TARGETS
 from netpen.datasets.outcomes import draw_outcome
+from netpen.errors import InputError
 from netpen.typing import Array, Floats
 
 FACTOR_EFFECTS = np.array([2.0, -2.0, 4.0, -4.0])
@@ -15,12 +16,19 @@ CORRELATIONS = np.repeat([0.7, -0.7], TARGETS // 2)
 
 
 def make_sun(
-    model: int = 4, n_samples: int = 200, n_modules: int = 100, random_state: int | None = 0
+    model: int = 4,
+    n_samples: int = 200,
+    n_modules: int = 100,
+    random_state: int | None = 0,
+    *,
+    censored: float | None = None,
 ) -> Simulation:
     """Survival data on modules of 11 genes, of which the first four affect the hazard.
 
     A module is a transcription factor and ten targets, five correlated 0.7 with it and five
     -0.7. The baseline cumulative hazard is (t / 2)^5, and censoring is uniform on (2, 15).
+    That censors fewer samples than the 30% that the paper reports; `censored` stretches the
+    censoring times to reach a given share.
 
     ======  =========================================================================
     model   coefficients
@@ -36,11 +44,13 @@ def make_sun(
     """
     require_count(model, "model", 1, 8)
     require_count(n_modules, "n_modules", len(FACTOR_EFFECTS))
+    if censored is not None and not 0 <= censored < 1:
+        raise InputError(f"censored must be a share from 0 to under 1, not {censored!r}.")
     truth_seeds, sample_seeds = np.random.SeedSequence(random_state).spawn(2)
     effects = _effects(model, np.random.default_rng(truth_seeds))
     coef = modules.all_coefficients(effects, n_modules)
     network = modules.module_network(n_modules)
-    return simulate(network, coef, partial(_sample, coef), n_samples, sample_seeds)
+    return simulate(network, coef, partial(_sample, coef, censored), n_samples, sample_seeds)
 
 
 def _effects(model: int, rng: np.random.Generator) -> Floats:
@@ -59,6 +69,8 @@ def _effects(model: int, rng: np.random.Generator) -> Floats:
     return effects
 
 
-def _sample(coef: Floats, n_samples: int, rng: np.random.Generator) -> tuple[Floats, Array]:
+def _sample(
+    coef: Floats, censored: float | None, n_samples: int, rng: np.random.Generator
+) -> tuple[Floats, Array]:
     X = modules.module_expression(n_samples, len(coef) // MODULE_SIZE, CORRELATIONS, rng)
-    return X, draw_outcome("cox", X @ coef, rng)
+    return X, draw_outcome("cox", X @ coef, rng, censored=censored)
