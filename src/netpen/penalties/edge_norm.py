@@ -9,6 +9,7 @@ import numpy as np
 from netpen.errors import InputError, list_some
 from netpen.network import Network
 from netpen.network.graph import MIN_OVERLAP, members_of
+from netpen.network.labels import match_labels
 from netpen.penalties.base import Penalty, Setting, Terms, check_choice, check_number
 from netpen.solvers.problem import NO_NORMS, Norms, as_index, diagonal_quadratic
 from netpen.typing import Floats, Indices
@@ -18,7 +19,8 @@ class EdgeNorm(Penalty):
     """alpha * (l1_ratio * S(b) + (1 - l1_ratio) / 2 * sum b_j^2), to select linked genes together:
 
         S(b) = 2^(1 - 1/gamma) * sum over edges ij of w_ij ||(b_i / a_i, b_j / a_j)||_gamma
-               + sum over genes with no edge of |b_j| + sum over genes of extra_l1[j] |b_j|
+               + isolated_weight * sum over genes with no edge of |b_j|
+               + sum over genes of extra_l1[j] |b_j|
 
     Parameters
     ----------
@@ -26,6 +28,8 @@ class EdgeNorm(Penalty):
     weights : the a_j. Neighbours get similar |b| / d under "degree", |b| / sqrt(d) under
         "sqrt_degree" and |b| under "equal"; an array gives one a column.
     extra_l1 : a number (Pan's L1-A) or one a column (L1-T).
+    isolated_weight : under "degree", a linked gene that enters alone pays 2^(1 - 1/gamma) |b|.
+        So Pan's weight of 1 favours the genes with no edge, and that factor treats all alike.
     gene_sets : a mapping or list of sets; each adds size^(1 - 1/gamma) ||b_set||_gamma.
     concave, concavity : as for `ElasticNet`.
     """
@@ -37,6 +41,7 @@ class EdgeNorm(Penalty):
         l1_ratio: float = 1.0,
         extra_l1: Any = 0.0,
         *,
+        isolated_weight: float = 1.0,
         gene_sets: Any = None,
         concave: str | None = None,
         concavity: float | None = None,
@@ -45,6 +50,7 @@ class EdgeNorm(Penalty):
         self.weights = weights
         self.l1_ratio = l1_ratio
         self.extra_l1 = extra_l1
+        self.isolated_weight = isolated_weight
         self.gene_sets = gene_sets
         self.concave = concave
         self.concavity = concavity
@@ -53,6 +59,7 @@ class EdgeNorm(Penalty):
         super().check()
         if not (np.isscalar(self.gamma) and self.gamma == math.inf):
             check_number(self.gamma, "gamma, unless it is math.inf,", 1)
+        check_number(self.isolated_weight, "isolated_weight", 0, above=True)
         if isinstance(self.weights, str):
             check_choice(self.weights, "weights", ("degree", "sqrt_degree", "equal"))
         if isinstance(self.gene_sets, Iterator | MappingView):
@@ -82,9 +89,9 @@ class EdgeNorm(Penalty):
             sizes**exponent,
             1 / exponent if exponent else math.inf,
         )
-        is_alone = np.ones(len(factors))
-        is_alone[genes] = 0.0
-        l1_parts = np.stack([is_alone, np.append(extra_l1, 0.0)]) * factors
+        lone_l1 = np.full(len(factors), float(self.isolated_weight))
+        lone_l1[genes] = 0.0
+        l1_parts = np.stack([lone_l1, np.append(extra_l1, 0.0)]) * factors
         return Terms(l1_parts, diagonal_quadratic(factors), norms if len(genes) else NO_NORMS)
 
     def _gene_weights(self, setting: Setting, degrees: Floats) -> Floats:
@@ -106,13 +113,21 @@ class EdgeNorm(Penalty):
         listed = [gene for members in sets for gene in members]
         if not listed:
             return []
-        found = setting.names.find(listed)
+        names = setting.names
+        if names.labels is not None:
+            found = match_labels(listed, names.labels)  # Entrez ids are not positions
+        elif ((found := names.find(listed)) < 0).any():
+            raise InputError(
+                f"X has no column names, so gene_sets must hold positions from 0 to "
+                f"{names.size - 1}, not {list_some(listed[k] for k in np.flatnonzero(found < 0))}. "
+                "Pass X as a data frame whose columns are named like the genes."
+            )
         matched = len(np.unique(found[found >= 0]))
-        if matched < MIN_OVERLAP * min(len(set(listed)), setting.names.size):
+        if matched < MIN_OVERLAP * min(len(set(listed)), names.size):
             raise InputError(
                 f"The gene sets and the genes barely overlap: {matched:,} of X's columns are in a "
                 f"set. The sets have ids such as {list_some(listed[:4])}; the genes have ids such "
-                f"as {setting.names.describe(np.arange(setting.names.size)[:4])}. "
+                f"as {names.describe(np.arange(names.size)[:4])}. "
                 "Map both to the same kind of id."
             )
         # A gene that is not found gets the intercept's factor, which is 0.
