@@ -13,10 +13,6 @@ from netpen.models.scoring import HIGHER_IS_BETTER
 from netpen.models.search import Curve
 from netpen.penalties import Penalty
 
-# Real signals are mostly weak and spread out, and then the best of many sparse fits wins only by
-# luck. So "auto" leaves its dense fit only for this gain in held-out log likelihood.
-_CLEAR_GAIN = 10.0
-
 _CRITERION_WORDS = {
     "likelihood": "partial likelihood",
     "pooled_likelihood": "pooled partial likelihood",
@@ -40,10 +36,20 @@ def choose_best(curves: list[Curve]) -> Choice:
     return Choice(number, *curves[number].best, evidence)
 
 
-def choose_automatically(curves: list[Curve], family: str) -> Choice:
-    """The first curve, unless the best of the others clearly beats it on the same folds."""
-    dense, rival_number = curves[0], 1 + choose_best(curves[1:]).candidate
-    rival = curves[rival_number]
+class _Lead(NamedTuple):
+    """Of a rival over the dense fit, each at its best point, in held-out log likelihood."""
+
+    gain: float
+    error: float  # NaN with one fold
+    folds_won: int
+    margin: float
+
+    @property
+    def is_clear(self) -> bool:
+        return self.gain > self.margin and not self.gain < self.error
+
+
+def _lead(rival: Curve, dense: Curve, family: str) -> _Lead:
     ours, theirs = (curve.likelihood[:, curve.best[0], curve.best[1]] for curve in (dense, rival))
     tested = min(dense.row_weight, dense.fold_weights.sum())
     per_loss = {"cox": 1.0, "logistic": 0.5}.get(family)
@@ -51,15 +57,25 @@ def choose_automatically(curves: list[Curve], family: str) -> Choice:
         # The Gaussian log likelihood, to first order about the two fits' mean error.
         per_loss = 1 / max(float(dense.over_folds(ours + theirs)[0]), 1e-300)
     gain, error = (float(value) * per_loss * tested for value in dense.over_folds(ours - theirs))
-    spread = "" if math.isnan(error) else f" (standard error {error:.1f})"
+    return _Lead(gain, error, int((theirs < ours).sum()), rival.candidate.margin)
+
+
+def choose_automatically(curves: list[Curve], family: str) -> Choice:
+    """The first curve, unless others clearly beat it: then the one furthest past its margin."""
+    dense = curves[0]
+    leads = {k: _lead(curves[k], dense, family) for k in range(1, len(curves))}
+    number = max(leads, key=lambda k: (leads[k].is_clear, leads[k].gain - leads[k].margin))
+    lead, rival, folds = leads[number], curves[number], len(dense.fold_weights)
+    spread = "" if math.isnan(lead.error) else f" (standard error {lead.error:.1f})"
+    won = f", and better in {lead.folds_won} of {folds} folds" if folds > 1 else ""
     comparison = (
-        f"In held-out log likelihood, the sparse {rival.candidate.penalty} was "
-        f"{'ahead of' if gain > 0 else 'behind'} the dense {dense.candidate.penalty} by "
-        f"{abs(gain):.1f}{spread}, and better in {int((theirs < ours).sum())} of {len(ours)} folds. "
+        f"In held-out log likelihood, the best of {len(leads)} rivals, {rival.candidate.penalty}, "
+        f"was {'ahead of' if lead.gain > 0 else 'behind'} the dense {dense.candidate.penalty} by "
+        f"{abs(lead.gain):.1f}{spread}{won}. "
     )
-    if gain > _CLEAR_GAIN and not gain < error:
-        return Choice(rival_number, *rival.best, comparison + "That is a clear lead. ")
-    reason = "The dense fit is kept unless the sparse one clearly leads. "
+    if lead.is_clear:
+        return Choice(number, *rival.best, comparison + "That is a clear lead. ")
+    reason = "The dense fit, which uses no network, is kept unless a rival clearly leads. "
     return Choice(0, *dense.best, comparison + reason)
 
 

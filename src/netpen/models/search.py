@@ -29,6 +29,7 @@ _SCORED_AT_ONCE = 4_000_000  # linear predictor entries
 class Candidate(NamedTuple):
     penalty: Penalty
     relax: tuple[float, ...] = ()  # strengths to try besides no refit
+    margin: float = 0.0  # for "auto": the lead in log likelihood that it needs over the first
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,13 +76,13 @@ class _FoldPath:
         self.parts: list[FoldScores] = []
 
     def advance(self, alphas: Floats) -> None:
-        fits: list[Fit] = []
-        for left, alpha in zip(range(len(alphas), 0, -1), alphas, strict=True):
-            fit = self.fitter.fit(float(alpha))
-            fits += [fit, *self.fitter.relaxed(fit, self.candidate.relax)]
-            if left == 1 or len(fits) * len(self.scorer.rows) > _SCORED_AT_ONCE:
-                self.parts.append(self.scorer.score(fits))
-                fits = []
+        per_alpha = (1 + len(self.candidate.relax)) * len(self.scorer.rows)
+        batch = max(1, _SCORED_AT_ONCE // per_alpha)
+        for first in range(0, len(alphas), batch):
+            fits: list[Fit] = []
+            for fit in self.fitter.fit_each(alphas[first : first + batch]):
+                fits += [fit, *self.fitter.relaxed(fit, self.candidate.relax)]
+            self.parts.append(self.scorer.score(fits))
         self.fitter.release()
 
 
