@@ -1,0 +1,1 @@
+"""The default model against glmnet on real cohorts."""

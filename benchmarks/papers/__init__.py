@@ -1,0 +1,1 @@
+"""The simulation tables of both papers, beside the published values."""
