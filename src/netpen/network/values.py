@@ -31,7 +31,7 @@ def numeric_values(X: Matrix) -> Any:
     elif isinstance(X, np.matrix):
         X = np.asarray(X)
     elif isinstance(X, np.ma.MaskedArray):
-        X = X.astype(np.float64).filled(np.nan)
+        X = np.ma.filled(X.astype(np.float64), np.nan)
     try:
         values = check_array(
             X, accept_sparse="csc", dtype=[np.float64, np.float32], ensure_all_finite=False
