@@ -3,7 +3,9 @@
 import sys
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
+from zlib import crc32
 
 import numpy as np
 from numba import njit
@@ -23,9 +25,25 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
+@cache
+def _source_stamp() -> str:
+    package = Path(__file__).parent
+    files = sorted(
+        file for part in ("families", "solvers") for file in package.glob(f"{part}/*.py")
+    )
+    return f"{crc32(b''.join(file.read_bytes() for file in [Path(__file__), *files])):08x}"
+
+
+def _cached(function: Any, **options: Any) -> Any:
+    # Numba renews a cache entry when the kernel's own file changes, but not when a subroutine's
+    # does. The entry is named after the function, so the name carries a stamp of them all.
+    function.__qualname__ += f"_{_source_stamp()}"
+    return njit(cache=True, nogil=True, **_OPTIONS, **options)(function)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
-    return njit(cache=True, nogil=True, **_OPTIONS)(function)  # type: ignore[return-value]
+    return _cached(function)
 
 
 def lean_kernel(function: Function) -> Function:
@@ -33,8 +51,7 @@ def lean_kernel(function: Function) -> Function:
 
     It needs no reference counting, which on tuples of arrays is most of the time to compile.
     """
-    options = _OPTIONS | {"_nrt": False}
-    return njit(cache=True, nogil=True, **options)(function)  # type: ignore[return-value]
+    return _cached(function, _nrt=False)
 
 
 def subroutine(function: Function) -> Function:
