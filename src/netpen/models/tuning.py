@@ -17,7 +17,7 @@ from netpen.fitting.separation import warn_of_separation
 from netpen.fitting.training import Training
 from netpen.models import choice as choosing
 from netpen.models.base import NetworkModel
-from netpen.models.candidates import is_auto, list_candidates
+from netpen.models.candidates import is_auto, list_candidates, outcome_unit
 from netpen.models.folds import make_splits
 from netpen.models.scoring import criterion_name
 from netpen.models.search import Search
@@ -69,9 +69,6 @@ class CrossValidated(NetworkModel):
         self, X: Matrix, y: Any, sample_weight: Any = None, offset: Any = None, groups: Any = None
     ) -> Self:
         """Tune and fit. Rows with the same label in `groups` (a subject's) stay in one fold."""
-        candidates = list_candidates(
-            self.penalty, self.l1_ratios, self.relax, self.network is not None
-        )
         criterion = criterion_name(self.scoring, self.family)
         check_choice(self.rule, "rule", ("min", "1se"))
         check_flag(self.refit, "refit")
@@ -88,6 +85,10 @@ class CrossValidated(NetworkModel):
                 if len(splits) > 1:
                     raise InputError("refit=False needs one split, such as PredefinedSplit gives.")
                 training = Training(training.dataset, splits[0].train)
+            has_network, unit = self.network is not None, outcome_unit(training.family)
+            candidates = list_candidates(
+                self.penalty, self.l1_ratios, self.relax, has_network, unit
+            )
             fitters = [Fitter(training, candidate.penalty) for candidate in candidates]
             if alphas is None:
                 grids = [fitter.default_alphas(self.n_alphas, self.min_ratio) for fitter in fitters]
