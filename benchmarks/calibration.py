@@ -56,6 +56,16 @@ def evaluation(X, y, network, count):
     )
 
 
+def gene_claims(X, y, network, count):
+    """The verdict on the genes needs no other baseline, so it can be tried far more often."""
+    estimator = netpen.NetworkCoxCV(network=network)
+    claims = [
+        netpen.evaluate(estimator, X, noise, baselines=(), n_jobs=1).genes_help
+        for noise in shuffles(y, count)
+    ]
+    print(f"  evaluate, without baselines: genes claimed in {sum(claims)} of {count}")
+
+
 def signal(count):
     print("Sun's Model 3")
     for seed in range(count):
@@ -86,7 +96,9 @@ def main():
             network=arguments.data / "networks" / network,
         )
         print(f"{name} with {network}, outcomes shuffled")
-        for study, count in ((smoothness, 1000), (stability, 10), (evaluation, 10)):
+        studies = [(smoothness, 1000), (stability, 10), (evaluation, 10)]
+        studies += [(gene_claims, 100)] * (cohort.X.shape[1] < 1000)  # too slow on a whole genome
+        for study, count in studies:
             study(cohort.X, cohort.y, cohort.network, max(round(count * arguments.scale), 2))
     signal(max(round(3 * arguments.scale), 1))
 

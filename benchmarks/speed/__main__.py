@@ -105,6 +105,7 @@ def parse_options():
 
 def main():
     options, user_environment = parse_options(), dict(os.environ)
+    user_environment.pop("PYTHONDONTWRITEBYTECODE", None)  # or every start would parse all imports
     if {"targets", "hard"} & set(options.sections):
         try:
             for peer in options.peers:

@@ -50,8 +50,11 @@ class RandomSignatures:
     def describe(self) -> str:
         """The finding in plain words."""
         gain = with_interval([self.gain.value, *self.gain.interval()], "+.3f")
+        finding = "beat random ones" if self.are_beaten else "do not clearly beat random ones"
+        if self.p_value <= 0.05 and not self.are_beaten:
+            finding = "lead random ones here, but by too little to rule out chance"
         return (
-            f"The genes {'beat' if self.are_beaten else 'do not clearly beat'} random ones: "
+            f"The genes {finding}: "
             f"{np.sum(self.scores >= self.observed):,} of {len(self.scores):,} random sets of as "
             f"many genes did as well, and the {self.metric} differs from the median set's by "
             f"{gain}."
