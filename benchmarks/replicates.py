@@ -81,7 +81,7 @@ def mean_and_error(values, digits=3, sign=""):
 
 def markdown(title, rows):
     table = pd.DataFrame(rows).fillna("").astype(str)
-    lines = [list(table.columns), ["---"] * table.shape[1], *table.to_numpy().tolist()]
+    lines = [map(str, table.columns), ["---"] * table.shape[1], *table.to_numpy().tolist()]
     return f"### {title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
