@@ -3,13 +3,15 @@
 import pickle
 import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from functools import cache, partial
 from importlib.metadata import version
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.parallel import get_active_backend
 from rich.console import Console
 from rich.progress import Progress
@@ -174,20 +176,18 @@ def run_tasks(
     shared: Sequence[Any] = (),
     n_jobs: int | None = None,
     progress: str | None = None,
-    share_memory: bool = False,
 ) -> list[Result]:
     """``[function(*shared, task) for task in tasks]`` through joblib, in threads by default.
 
     `n_jobs=None` uses every core, or one inside another task. `progress` labels a bar on
-    standard error. `share_memory` keeps tasks that change shared state in this process. Other
-    tasks follow `joblib.parallel_config`, and `shared` then goes to each Dask worker once.
+    standard error. Tasks follow `joblib.parallel_config`; `shared` goes to each Dask worker once.
     """
     outer = getattr(_worker, "cancellations", ())
     cancellation = _Cancellation()
     if n_jobs is None:
         n_jobs = 1 if outer else -1
     backend = get_active_backend(prefer="threads")[0]
-    if share_memory or outer or n_jobs == 1 or getattr(backend, "supports_sharedmem", False):
+    if outer or n_jobs == 1 or getattr(backend, "supports_sharedmem", False):
         call = partial(delayed(_run_task), (*outer, cancellation), function, *shared)
         options: dict[str, Any] = {"prefer": "threads", "require": "sharedmem"}
     else:
@@ -205,3 +205,56 @@ def run_tasks(
             return results
     finally:
         cancellation.requested = True
+
+
+def take_turns(
+    function: Callable[[Any], Any], tasks: Sequence[Any], n_jobs: int | None
+) -> list[Any]:
+    """``[function(task) for task in tasks]`` in threads, for short tasks that share their state.
+
+    joblib looks for results every 10 ms, which is as long as many folds take. A generator function
+    gives its return value, and near the end hands its thread on at each yield: five equal folds on
+    two threads then take two and a half turns, not three.
+    """
+    outer, cancellation = getattr(_worker, "cancellations", ()), _Cancellation()
+    count = 1 if n_jobs == 1 or (n_jobs is None and outer) else _thread_count(n_jobs)
+    waiting = deque(enumerate(_steps(function, task) for task in tasks))
+    results: list[Any] = [None] * len(tasks)
+
+    def work() -> None:
+        while not cancellation.requested:
+            try:
+                number, steps = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                next(steps)
+                while not 0 < len(waiting) < count:
+                    next(steps)
+            except StopIteration as end:
+                results[number] = end.value
+            else:
+                waiting.append((number, steps))
+
+    if min(count, len(tasks)) <= 1:
+        _run_task((*outer, cancellation), work)
+        return results
+    with ThreadPoolExecutor(count) as pool:
+        try:
+            threads = [pool.submit(_run_task, (*outer, cancellation), work) for _ in range(count)]
+            for thread in as_completed(threads):
+                thread.result()
+        finally:
+            cancellation.requested = True
+    return results
+
+
+@cache
+def _thread_count(n_jobs: int | None) -> int:
+    with parallel_config(backend="threading"):
+        return int(effective_n_jobs(n_jobs or -1))
+
+
+def _steps(function: Callable[[Any], Any], task: Any) -> Generator[None, None, Any]:
+    result = function(task)
+    return (yield from result) if isinstance(result, Generator) else result

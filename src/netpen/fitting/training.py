@@ -14,6 +14,7 @@ from netpen.penalties.base import Setting
 from netpen.solvers.design import Design
 from netpen.solvers.null_fit import NullFit
 from netpen.solvers.ridge import ridge_solver
+from netpen.solvers.strong_ridge import strong_ridge
 from netpen.typing import Floats, Indices
 
 
@@ -61,9 +62,13 @@ class Training:
 
     def ridge_signs(self, alpha: float) -> Floats:
         if alpha not in self._ridge_signs:
-            ridge = ridge_solver(self.null, self.factors)
-            (solution,) = ridge.solve(np.array([alpha]), self.dataset.tol)
-            signs = np.ones(len(self.factors))
-            signs[solution.genes[solution.values < 0]] = -1.0
-            self._ridge_signs[alpha] = signs
+            coef = strong_ridge(self.null, self.factors, alpha, self.dataset.tol)
+            if coef is None:
+                ridge = ridge_solver(self.null, self.factors)
+                (solution,) = ridge.solve(np.array([alpha]), self.dataset.tol)
+                negative = solution.genes[solution.values < 0]
+            else:
+                negative = np.flatnonzero(coef < 0)
+            self._ridge_signs[alpha] = np.ones(len(self.factors))
+            self._ridge_signs[alpha][negative] = -1.0
         return self._ridge_signs[alpha]

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from netpen.fitting.fitter import Fit, Fitter
 from netpen.fitting.training import Training
 from netpen.models.folds import Split
 from netpen.models.scoring import FoldScorer, FoldScores, fold_losses, mean_and_error
-from netpen.parallel import progress_bar, run_tasks
+from netpen.parallel import progress_bar, take_turns
 from netpen.penalties import Penalty
 from netpen.typing import Floats
 
@@ -24,6 +25,7 @@ _PILOT_FOLDS = 10
 _FIRST_STAGE, _STAGE = 0.24, 0.1  # shares of the grid
 _PATIENCE = 0.2
 _SCORED_AT_ONCE = 4_000_000  # linear predictor entries
+_TURNS, _ENTRIES_A_TURN = 10, 150_000  # a path on a smaller X is too quick to share out
 
 
 class Candidate(NamedTuple):
@@ -75,13 +77,18 @@ class _FoldPath:
         self.fitter = Fitter(scorer.training, candidate.penalty)
         self.parts: list[FoldScores] = []
 
-    def advance(self, alphas: Floats) -> None:
+    def advance(self, alphas: Floats) -> Iterator[None]:
+        """Fit and score at these alphas, yielding where another fold may take a turn."""
         per_alpha = (1 + len(self.candidate.relax)) * len(self.scorer.rows)
         batch = max(1, _SCORED_AT_ONCE // per_alpha)
+        entries = len(self.scorer.training.rows) * self.scorer.training.design.n_columns
+        turn = max(5, len(alphas) // min(_TURNS, 1 + entries // _ENTRIES_A_TURN))
         for first in range(0, len(alphas), batch):
             fits: list[Fit] = []
-            for fit in self.fitter.fit_each(alphas[first : first + batch]):
-                fits += [fit, *self.fitter.relaxed(fit, self.candidate.relax)]
+            for start in range(first, min(first + batch, len(alphas)), turn):
+                for fit in self.fitter.fit_each(alphas[start : min(start + turn, first + batch)]):
+                    fits += [fit, *self.fitter.relaxed(fit, self.candidate.relax)]
+                yield
             self.parts.append(self.scorer.score(fits))
         self.fitter.release()
 
@@ -103,14 +110,13 @@ class Search:
             scores: list[list[FoldScores]] = []
             if pilot_count:
                 grids, scores = self._run_pilots(self.splits[:pilot_count], grids)
-            scores += self._in_threads(self._run_fold, self.splits[pilot_count:], grids)
+            scores += take_turns(
+                partial(self._run_fold, grids), self.splits[pilot_count:], self.n_jobs
+            )
         return [
             self._curve(candidate, grid, [fold[number] for fold in scores])
             for number, (candidate, grid) in enumerate(zip(self.candidates, grids, strict=True))
         ]
-
-    def _in_threads(self, function: Any, tasks: list[Any], *shared: Any) -> list[Any]:
-        return run_tasks(function, tasks, shared=shared, n_jobs=self.n_jobs, share_memory=True)
 
     def _start_fold(self, split: Split) -> list[_FoldPath]:
         try:
@@ -120,17 +126,21 @@ class Search:
         scorer = FoldScorer(training, split, self.criterion)
         return [_FoldPath(scorer, candidate) for candidate in self.candidates]
 
-    def _run_fold(self, grids: list[Floats], split: Split) -> list[FoldScores]:
+    def _run_fold(
+        self, grids: list[Floats], split: Split
+    ) -> Generator[None, None, list[FoldScores]]:
         paths = self._start_fold(split)
         for path, grid in zip(paths, grids, strict=True):
-            path.advance(grid)
+            yield from path.advance(grid)
             self._advance(len(grid))
         return [FoldScores.joined(path.parts) for path in paths]
 
-    def _run_stage(self, task: tuple[_FoldPath, Floats]) -> ConvergenceError | None:
+    def _run_stage(
+        self, task: tuple[_FoldPath, Floats]
+    ) -> Generator[None, None, ConvergenceError | None]:
         path, alphas = task
         try:
-            path.advance(alphas)
+            yield from path.advance(alphas)
         except ConvergenceError as error:
             return error
         self._advance(len(alphas))
@@ -140,14 +150,14 @@ class Search:
         self, splits: list[Split], grids: list[Floats]
     ) -> tuple[list[Floats], list[list[FoldScores]]]:
         """The grids, cut where each candidate stopped, and the folds' scores on them."""
-        folds: list[list[_FoldPath]] = self._in_threads(self._start_fold, splits)
+        folds: list[list[_FoldPath]] = take_turns(self._start_fold, splits, self.n_jobs)
         length, kept = len(grids[0]), [grid[:0] for grid in grids]
         scores: list[list[FoldScores]] = [[] for _ in grids]
         running, done = list(range(len(grids))), 0
         while running and done < length:
             end = done + max(1, round(length * (_STAGE if done else _FIRST_STAGE)))
             tasks = [(fold[k], grids[k][done:end]) for k in running for fold in folds]
-            errors = np.reshape(self._in_threads(self._run_stage, tasks), (len(running), -1))
+            errors = np.reshape(take_turns(self._run_stage, tasks, self.n_jobs), (len(running), -1))
             for k, failures in zip(list(running), errors, strict=True):
                 failure = next(filter(None, failures), None)
                 if failure and not done:

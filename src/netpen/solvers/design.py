@@ -10,7 +10,7 @@ from scipy import sparse
 
 from netpen.solvers.block import Lines, Scaled, gather
 from netpen.solvers.moments import dense_moments, sparse_moments
-from netpen.solvers.sketch import Sketch, exact_sketch, make_sketch
+from netpen.solvers.sketch import Sketch, exact_sketch, make_sketch, there_and_back
 from netpen.typing import Array, Floats, Indices, Mask
 
 _BAND_ENTRIES = 1_000_000
@@ -71,11 +71,17 @@ class DenseColumns:
 
     def transpose_times(self, vectors: Floats) -> Floats:
         """vectors @ X, in double precision."""
+        return np.concatenate([vectors @ self.values[:, band] for band in self._bands()], axis=-1)
+
+    def times(self, coef: Floats) -> Floats:
+        return np.sum([self.values[:, band] @ coef[band] for band in self._bands()], axis=0)
+
+    def _bands(self) -> list[slice]:
+        """Ranges of columns, so that a float32 X is never converted all at once."""
         if self.values.dtype == np.float64:
-            return vectors @ self.values
+            return [slice(None)]
         width = max(1, _BAND_ENTRIES // self.shape[0])
-        blocks = (self.values[:, first : first + width] for first in range(0, self.shape[1], width))
-        return np.concatenate([vectors @ block for block in blocks], axis=-1)
+        return [slice(first, first + width) for first in range(0, self.shape[1], width)]
 
 
 class SparseColumns:
@@ -102,6 +108,9 @@ class SparseColumns:
 
     def transpose_times(self, vectors: Floats) -> Floats:
         return vectors @ self.values
+
+    def times(self, coef: Floats) -> Floats:
+        return self.values @ coef
 
 
 Columns = DenseColumns | SparseColumns
@@ -151,6 +160,24 @@ class Design:
         """The exact inner products of one vector, or of each of a stack, with the p columns."""
         raw = self.columns.transpose_times(self._on_all_rows(vectors))
         return (raw - vectors.sum(axis=-1, keepdims=True) * self.center) * self.inverse_scale
+
+    def times(self, coef: Floats) -> Floats:
+        """The exact product of the p columns with `coef`."""
+        raw = coef * self.inverse_scale
+        return self.columns.times(raw)[self.rows] - self.center @ raw
+
+    def there_and_back(
+        self, vector: Floats, columns: Indices, weights: Floats
+    ) -> tuple[Floats, Floats]:
+        """Roughly Z' vector, and Z (weights * that), for the given columns Z."""
+        if self.columns.is_sparse:
+            products, coef = self.transpose_times(vector)[columns], np.zeros(self.n_columns)
+            coef[columns] = weights * products
+            return products, self.times(coef)
+        products, image = np.empty(len(columns)), np.empty(len(vector))
+        single = np.zeros((2, self.sketch.levels.shape[1]), np.float32)
+        there_and_back(self.sketch, self.rows, columns, weights, vector, single, products, image)
+        return products, image
 
     def gather(self, columns: Indices, out: Floats) -> None:
         """Write the given columns as the rows of `out`."""

@@ -62,22 +62,62 @@ def sketch_products(
 
     `single` is float32 room for a padded column, 0 outside `rows`. Returns the vector's L1 norm.
     """
+    size, total = _load(vector, rows, single)
+    for k in range(len(columns)):
+        j = columns[k]
+        out[k] = _dot(sketch.levels[j], single) * size * sketch.step[j] + total * sketch.shift[j]
+    return size
+
+
+@lean_kernel
+def there_and_back(
+    sketch: Sketch,
+    rows: Indices,
+    columns: Indices,
+    weights: Floats,
+    vector: Floats,
+    single: Array,
+    products: Floats,
+    image: Floats,
+) -> None:
+    """products = about Z' vector on `columns`, and image (n) = about Z (weights * products).
+
+    `single` is float32 room for two padded columns, all 0. Each column is read from memory once.
+    """
+    size, total = _load(vector, rows, single[0])
+    shift, summed = 0.0, single[1]
+    for k in range(len(columns)):
+        j = columns[k]
+        levels, step = sketch.levels[j], sketch.step[j]
+        products[k] = _dot(levels, single[0]) * size * step + total * sketch.shift[j]
+        share = np.float32(weights[k] * products[k] * step / size)
+        shift += weights[k] * products[k] * sketch.shift[j]
+        for i in range(len(summed)):
+            summed[i] += share * np.float32(levels[i])
+    for i in range(len(rows)):
+        image[i] = summed[rows[i]] * size + shift
+
+
+@subroutine
+def _load(vector: Floats, rows: Indices, single: Array) -> tuple[float, float]:
+    """single[rows] = vector over its L1 norm. Returns that norm, and the vector's sum."""
     size, total = 1e-300, 0.0
     for i in range(len(vector)):
         size += abs(vector[i])
         total += vector[i]
     for i in range(len(vector)):
         single[rows[i]] = vector[i] / size
-    for k in range(len(columns)):
-        j, product = columns[k], 0.0
-        levels = sketch.levels[j]
-        start = np.uint64(0)
-        while start < len(single):
-            end = start + np.uint64(_SUM_LENGTH)
-            end = end if end < len(single) else np.uint64(len(single))
-            subtotal = np.float32(0.0)
-            for i in range(start, end):
-                subtotal += single[i] * np.float32(levels[i])
-            product, start = product + np.float64(subtotal), end
-        out[k] = product * size * sketch.step[j] + total * sketch.shift[j]
-    return size
+    return size, total
+
+
+@subroutine
+def _dot(levels: Array, single: Array) -> float:
+    product, start = 0.0, np.uint64(0)
+    while start < len(single):
+        end = start + np.uint64(_SUM_LENGTH)
+        end = end if end < len(single) else np.uint64(len(single))
+        subtotal = np.float32(0.0)
+        for i in range(start, end):
+            subtotal += single[i] * np.float32(levels[i])
+        product, start = product + np.float64(subtotal), end
+    return product
