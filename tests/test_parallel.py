@@ -11,7 +11,7 @@ import pytest
 import netpen
 from netpen import InputError, parallel
 from netpen.cli import main
-from netpen.parallel import dask_cluster, run_tasks, stop_if_cancelled
+from netpen.parallel import dask_cluster, run_tasks, stop_if_cancelled, take_turns
 from tests.analysis.cohorts import cohort
 from tests.io.samples import StudyFiles
 
@@ -20,8 +20,31 @@ def test_results_keep_the_order_of_the_tasks():
     assert run_tasks(pow, range(20), shared=(2,), n_jobs=2) == [2**k for k in range(20)]
 
 
+@pytest.mark.parametrize("n_jobs", [1, 2, 3])
+def test_tasks_that_take_turns_give_their_return_values_in_order(n_jobs):
+    def total(count):
+        for _ in range(count):
+            yield
+        return -count
+
+    assert take_turns(total, range(8), n_jobs) == [-k for k in range(8)]
+    assert take_turns(abs, range(-3, 1), n_jobs) == [3, 2, 1, 0]
+
+
+def test_an_error_in_one_turn_ends_the_other_tasks():
+    def task(number):
+        while number:
+            stop_if_cancelled()
+            yield
+        raise InputError("the first task")
+
+    with pytest.raises(InputError, match="the first task"):
+        take_turns(task, range(4), 2)
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
-def test_ctrl_c_ends_the_running_tasks_and_starts_no_more():
+@pytest.mark.parametrize("run", [run_tasks, take_turns])
+def test_ctrl_c_ends_the_running_tasks_and_starts_no_more(run):
     both_running, started, stopped = threading.Barrier(2), [], threading.Semaphore(0)
 
     def endless(number):
@@ -38,7 +61,7 @@ def test_ctrl_c_ends_the_running_tasks_and_starts_no_more():
     earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
-            run_tasks(endless, range(100), n_jobs=2)
+            run(endless, range(100), n_jobs=2)
     finally:
         signal.signal(signal.SIGINT, earlier)
     assert stopped.acquire(timeout=30)

@@ -117,3 +117,15 @@ def test_the_early_stop_saves_fits_and_keeps_the_choice(modules):
     )
     assert len(stopped.cv_results_) < len(whole.cv_results_)
     assert stopped.alpha_ == pytest.approx(whole.alpha_)
+
+
+@pytest.mark.parametrize("penalty", ["edge", "lasso"])
+def test_the_first_alpha_is_scored_as_the_empty_model_that_it_gives(modules, penalty):
+    options = {"penalty": penalty, "network": modules.network, "relax": [0.1]}
+    table = NetworkCoxCV(**options).fit(modules.X, modules.y).cv_results_
+    first = table[table["alpha"] == table["alpha"].max()]
+    given = NetworkCoxCV(**options, alphas=[first["alpha"].iloc[0], 1e3]).fit(modules.X, modules.y)
+    empty, at_first = (part for _, part in given.cv_results_.groupby("alpha", sort=False))
+    assert at_first["mean_selected"].min() > 0  # some fold has a larger alpha_max than all rows
+    assert (first["mean_selected"] == 0).all()
+    np.testing.assert_allclose(first["mean_score"], empty["mean_score"])

@@ -62,6 +62,11 @@ class Fitter:
         (fit,) = self.fit_each(np.array([alpha]))
         return fit
 
+    def empty_fit(self) -> Fit:
+        """The fit at alpha_max and above."""
+        null = self.training.null
+        return self._on_callers_scale(Solution(null.free, null.coef[null.free], 0.0, math.nan))
+
     def fit_each(self, alphas: Floats, *, may_stop: bool = False) -> list[Fit]:
         """A fit for each of the falling alphas; with `may_stop`, up to the first saturated one."""
         least_loss, fits = self.training.null.saturation_loss if may_stop else -math.inf, []

@@ -22,8 +22,10 @@ from netpen.typing import Floats
 # On a default grid, this many folds go down the path together and stop once the score has
 # clearly turned: the weakest penalties cost the most time and almost never win.
 _PILOT_FOLDS = 10
-_FIRST_STAGE, _STAGE = 0.24, 0.1  # shares of the grid
-_PATIENCE = 0.2
+_FIRST_STAGE, _STAGE = 0.24, 0.06  # shares of the grid
+# A share of the grid past the best alpha, and the standard errors by which the score must have
+# worsened. Large studies turn sharply, and it is their late fits that take long.
+_PATIENT, _DECISIVE = (0.2, 1.0), (0.08, 4.0)
 _SCORED_AT_ONCE = 4_000_000  # linear predictor entries
 _TURNS, _ENTRIES_A_TURN = 10, 150_000  # a path on a smaller X is too quick to share out
 
@@ -59,38 +61,46 @@ class Curve:
         step, refit = np.unravel_index(np.argmin(self.mean), self.mean.shape)
         return int(step), int(refit)
 
-    def has_turned(self, patience: int) -> bool:
-        """Whether the best alpha lies far back, and every kind of fit has worsened clearly."""
+    def has_turned(self, patience: int, errors: float) -> bool:
+        """Whether the best alpha lies far back, and each kind of fit is `errors` worse than it."""
         step, refit = self.best
         if len(self.alphas) - 1 - step < patience:
             return False
         excess, error = self.over_folds(self.loss[:, -1] - self.loss[:, step, refit, None])
         is_rising = self.mean[-1] >= self.mean[-1 - max(1, patience // 2)]
-        return bool((is_rising & (excess > np.nan_to_num(error))).all())
+        return bool((is_rising & (excess > errors * np.nan_to_num(error))).all())
 
 
 class _FoldPath:
     """One candidate on one fold, as far down the path as it has got."""
 
-    def __init__(self, scorer: FoldScorer, candidate: Candidate) -> None:
+    def __init__(self, scorer: FoldScorer, candidate: Candidate, starts_empty: bool) -> None:
         self.scorer, self.candidate = scorer, candidate
         self.fitter = Fitter(scorer.training, candidate.penalty)
         self.parts: list[FoldScores] = []
+        self._starts_empty = starts_empty and candidate.penalty.l1_ratio > 0
 
     def advance(self, alphas: Floats) -> Iterator[None]:
         """Fit and score at these alphas, yielding where another fold may take a turn."""
-        per_alpha = (1 + len(self.candidate.relax)) * len(self.scorer.rows)
-        batch = max(1, _SCORED_AT_ONCE // per_alpha)
-        entries = len(self.scorer.training.rows) * self.scorer.training.design.n_columns
-        turn = max(5, len(alphas) // min(_TURNS, 1 + entries // _ENTRIES_A_TURN))
-        for first in range(0, len(alphas), batch):
+        training, relax = self.scorer.training, self.candidate.relax
+        batch = max(1, _SCORED_AT_ONCE // ((1 + len(relax)) * len(self.scorer.rows)))
+        turns = min(_TURNS, 1 + len(training.rows) * training.design.n_columns // _ENTRIES_A_TURN)
+        for scored_together in _chunks(alphas, batch):
             fits: list[Fit] = []
-            for start in range(first, min(first + batch, len(alphas)), turn):
-                for fit in self.fitter.fit_each(alphas[start : min(start + turn, first + batch)]):
-                    fits += [fit, *self.fitter.relaxed(fit, self.candidate.relax)]
+            for turn in _chunks(scored_together, max(5, len(alphas) // turns)):
+                found = self.fitter.fit_each(turn)
+                if self._starts_empty:
+                    # The whole data select nothing here, so the fold's genes must not get credit.
+                    found[0], self._starts_empty = self.fitter.empty_fit(), False
+                for fit in found:
+                    fits += [fit, *self.fitter.relaxed(fit, relax)]
                 yield
             self.parts.append(self.scorer.score(fits))
         self.fitter.release()
+
+
+def _chunks(alphas: Floats, size: int) -> list[Floats]:
+    return [alphas[first : first + size] for first in range(0, len(alphas), size)]
 
 
 @dataclass
@@ -101,6 +111,7 @@ class Search:
     criterion: str
     n_jobs: int | None
     progress: bool
+    starts_empty: bool  # whether each grid starts at alpha_max
 
     def run(self, grids: list[Floats], *, may_stop: bool) -> list[Curve]:
         """Score each candidate on its grid of falling alphas."""
@@ -124,7 +135,7 @@ class Search:
         except InputError as error:
             raise InputError(f"In a training fold: {error} Use fewer or balanced folds.") from None
         scorer = FoldScorer(training, split, self.criterion)
-        return [_FoldPath(scorer, candidate) for candidate in self.candidates]
+        return [_FoldPath(scorer, candidate, self.starts_empty) for candidate in self.candidates]
 
     def _run_fold(
         self, grids: list[Floats], split: Split
@@ -154,6 +165,7 @@ class Search:
         length, kept = len(grids[0]), [grid[:0] for grid in grids]
         scores: list[list[FoldScores]] = [[] for _ in grids]
         running, done = list(range(len(grids))), 0
+        rules = (_PATIENT, _DECISIVE) if len(splits) > 2 else (_PATIENT,)
         while running and done < length:
             end = done + max(1, round(length * (_STAGE if done else _FIRST_STAGE)))
             tasks = [(fold[k], grids[k][done:end]) for k in running for fold in folds]
@@ -170,7 +182,7 @@ class Search:
                 curve = self._curve(self.candidates[k], kept[k], scores[k])
                 if (
                     failure
-                    or curve.has_turned(max(2, round(length * _PATIENCE)))
+                    or any(curve.has_turned(max(2, round(length * s)), e) for s, e in rules)
                     or all(fold[k].fitter.is_saturated for fold in folds)
                 ):
                     running.remove(k)

@@ -94,7 +94,9 @@ class CrossValidated(NetworkModel):
                 grids = [fitter.default_alphas(self.n_alphas, self.min_ratio) for fitter in fitters]
             else:
                 grids = [np.unique(alphas)[::-1]] * len(fitters)
-            search = Search(training, splits, candidates, criterion, self.n_jobs, self.progress)
+            search = Search(
+                training, splits, candidates, criterion, self.n_jobs, self.progress, alphas is None
+            )
             curves = search.run(grids, may_stop=alphas is None and self.min_ratio is None)
 
             if is_auto(self.penalty):
