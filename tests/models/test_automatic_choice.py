@@ -129,3 +129,14 @@ def test_the_first_alpha_is_scored_as_the_empty_model_that_it_gives(modules, pen
     assert at_first["mean_selected"].min() > 0  # some fold has a larger alpha_max than all rows
     assert (first["mean_selected"] == 0).all()
     np.testing.assert_allclose(first["mean_score"], empty["mean_score"])
+
+
+def test_the_default_grid_goes_on_while_the_score_improves(modules):
+    y = modules.X @ modules.coef + np.random.default_rng(0).normal(size=len(modules.X))
+    longer, plain = (
+        NetworkLinearCV(penalty=ElasticNet(0.01), min_ratio=ratio).fit(modules.X, y)
+        for ratio in (None, 0.01)
+    )
+    assert "smallest alpha tried" in plain.choice_
+    assert longer.alpha_ < 0.5 * plain.alpha_
+    assert longer.cv_results_["mean_score"].min() < 0.8 * plain.cv_results_["mean_score"].min()

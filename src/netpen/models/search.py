@@ -26,6 +26,7 @@ _FIRST_STAGE, _STAGE = 0.24, 0.06  # shares of the grid
 # A share of the grid past the best alpha, and the standard errors by which the score must have
 # worsened. Large studies turn sharply, and it is their late fits that take long.
 _PATIENT, _DECISIVE = (0.2, 1.0), (0.08, 4.0)
+_WORTHWHILE = 0.001  # a path may go on past its grid, as far again, while it gains this share
 _SCORED_AT_ONCE = 4_000_000  # linear predictor entries
 _TURNS, _ENTRIES_A_TURN = 10, 150_000  # a path on a smaller X is too quick to share out
 
@@ -69,6 +70,12 @@ class Curve:
         excess, error = self.over_folds(self.loss[:, -1] - self.loss[:, step, refit, None])
         is_rising = self.mean[-1] >= self.mean[-1 - max(1, patience // 2)]
         return bool((is_rising & (excess > errors * np.nan_to_num(error))).all())
+
+    def is_still_gaining(self, stage: int) -> bool:
+        """Whether the last alpha is the best, and the last `stage` added much to the gain."""
+        least = self.mean.min(axis=1)
+        gain = least[max(0, len(least) - 1 - stage)] - least.min()
+        return self.best[0] == len(least) - 1 and gain > _WORTHWHILE * (least[0] - least.min())
 
 
 class _FoldPath:
@@ -160,14 +167,17 @@ class Search:
     def _run_pilots(
         self, splits: list[Split], grids: list[Floats]
     ) -> tuple[list[Floats], list[list[FoldScores]]]:
-        """The grids, cut where each candidate stopped, and the folds' scores on them."""
+        """The grids, as far as each candidate went, and the folds' scores on them."""
         folds: list[list[_FoldPath]] = take_turns(self._start_fold, splits, self.n_jobs)
         length, kept = len(grids[0]), [grid[:0] for grid in grids]
         scores: list[list[FoldScores]] = [[] for _ in grids]
         running, done = list(range(len(grids))), 0
         rules = (_PATIENT, _DECISIVE) if len(splits) > 2 else (_PATIENT,)
-        while running and done < length:
-            end = done + max(1, round(length * (_STAGE if done else _FIRST_STAGE)))
+        stage = max(1, round(length * _STAGE))
+        grids = [np.append(grid, grid[1:] * grid[-1] / grid[0]) for grid in grids]
+        while running and done < len(grids[0]):
+            end = done + (stage if done else max(1, round(length * _FIRST_STAGE)))
+            end = min(end, length) if done < length else end
             tasks = [(fold[k], grids[k][done:end]) for k in running for fold in folds]
             errors = np.reshape(take_turns(self._run_stage, tasks, self.n_jobs), (len(running), -1))
             for k, failures in zip(list(running), errors, strict=True):
@@ -183,10 +193,11 @@ class Search:
                 if (
                     failure
                     or any(curve.has_turned(max(2, round(length * s)), e) for s, e in rules)
+                    or (end >= length and not curve.is_still_gaining(stage))
                     or all(fold[k].fitter.is_saturated for fold in folds)
                 ):
                     running.remove(k)
-                    self._advance((length - len(kept[k])) * len(self.splits))
+                    self._advance(max(0, length - len(kept[k])) * len(self.splits))
             done = end
         return kept, [list(fold) for fold in zip(*scores, strict=True)]
 
