@@ -16,14 +16,16 @@ FOLD_SIZE = 20
 EVEN, LOPSIDED = np.full(5, 0.2), np.array([3, -1, 1, -1, -1])
 
 
-def choose(gains, shares=EVEN):
+def choose(gains, shares=EVEN, signal=30):
     """The penalty chosen when the Laplacian, edge norm and lasso lead the dense fit by `gains`."""
     curves = []
     for candidate, gain in zip(
         list_candidates("auto", None, False, True), [0, *gains], strict=True
     ):
         best = 3 - gain * shares / FOLD_SIZE
-        loss = np.stack([best + 1, best], axis=1)[:, :, None]
+        loss = np.stack([np.full_like(best, 3 + signal / shares.size / FOLD_SIZE), best], axis=1)[
+            :, :, None
+        ]
         weights = np.full(len(shares), FOLD_SIZE)
         curves.append(
             Curve(candidate, np.array([1, 0.5]), loss, loss, loss, weights, weights.sum())
@@ -50,6 +52,12 @@ def test_the_rival_furthest_past_its_margin_wins(gains, expected):
 
 def test_a_lead_that_rests_on_one_fold_is_not_clear():
     assert choose((0, 30, 0), LOPSIDED) is ElasticNet
+
+
+def test_under_a_strong_signal_a_sparse_fit_need_only_tie():
+    assert choose((0, -1, -30), LOPSIDED, signal=30) is ElasticNet
+    assert choose((0, -1, -30), LOPSIDED, signal=100) is EdgeNorm
+    assert choose((5, -1, -1), signal=100) is ElasticNet  # behind in every fold
 
 
 def test_a_tuning_set_has_no_standard_error_and_can_still_decide():

@@ -12,6 +12,7 @@ from netpen.errors import InputError
 from netpen.models.scoring import HIGHER_IS_BETTER
 from netpen.models.search import Curve
 from netpen.penalties import Penalty
+from netpen.typing import Floats
 
 _CRITERION_WORDS = {
     "likelihood": "partial likelihood",
@@ -21,6 +22,7 @@ _CRITERION_WORDS = {
     "deviance": "deviance",
     "auc": "AUC",
 }
+_STRONG_SIGNAL = 50.0  # held-out log likelihood gained over the largest alpha
 
 
 class Choice(NamedTuple):
@@ -43,29 +45,43 @@ class _Lead(NamedTuple):
     error: float  # NaN with one fold
     folds_won: int
     margin: float
+    may_tie: bool
 
     @property
     def is_clear(self) -> bool:
         return self.gain > self.margin and not self.gain < self.error
 
+    @property
+    def is_enough(self) -> bool:
+        return self.is_clear or (self.may_tie and self.gain > -self.error)
 
-def _lead(rival: Curve, dense: Curve, family: str) -> _Lead:
-    ours, theirs = (curve.likelihood[:, curve.best[0], curve.best[1]] for curve in (dense, rival))
-    tested = min(dense.row_weight, dense.fold_weights.sum())
+
+def _gain(better: Floats, worse: Floats, curve: Curve, family: str) -> tuple[float, float]:
+    """The gain in log likelihood from one loss a fold to another, and its standard error."""
+    tested = min(curve.row_weight, curve.fold_weights.sum())
     per_loss = {"cox": 1.0, "logistic": 0.5}.get(family)
     if per_loss is None:
         # The Gaussian log likelihood, to first order about the two fits' mean error.
-        per_loss = 1 / max(float(dense.over_folds(ours + theirs)[0]), 1e-300)
-    gain, error = (float(value) * per_loss * tested for value in dense.over_folds(ours - theirs))
-    return _Lead(gain, error, int((theirs < ours).sum()), rival.candidate.margin)
+        per_loss = 1 / max(float(curve.over_folds(better + worse)[0]), 1e-300)
+    gain, error = curve.over_folds(worse - better)
+    return float(gain) * per_loss * tested, float(error) * per_loss * tested
 
 
 def choose_automatically(curves: list[Curve], family: str) -> Choice:
-    """The first curve, unless others clearly beat it: then the one furthest past its margin."""
-    dense = curves[0]
-    leads = {k: _lead(curves[k], dense, family) for k in range(1, len(curves))}
-    number = max(leads, key=lambda k: (leads[k].is_clear, leads[k].gain - leads[k].margin))
+    """The first curve, unless others clearly beat it: then the one furthest past its margin.
+
+    Margins guard against luck under a weak signal. Under a strong one, a sparse rival may tie.
+    """
+    dense, leads = curves[0], {}
+    scores = [curve.likelihood[:, curve.best[0], curve.best[1]] for curve in curves]
+    is_strong = _gain(scores[0], dense.likelihood[:, 0, 0], dense, family)[0] > _STRONG_SIGNAL
+    for k, (penalty, _, margin) in enumerate((curve.candidate for curve in curves[1:]), 1):
+        gain, wins = _gain(scores[k], scores[0], dense, family), int((scores[k] < scores[0]).sum())
+        leads[k] = _Lead(*gain, wins, margin, is_strong and penalty.l1_ratio == 1)
+    number = max(leads, key=lambda k: (leads[k].is_enough, leads[k].gain - leads[k].margin))
     lead, rival, folds = leads[number], curves[number], len(dense.fold_weights)
+    if all(curve.size[:, curve.best[0]].max() == 0 for curve in curves):
+        return Choice(0, *dense.best)
     spread = "" if math.isnan(lead.error) else f" (standard error {lead.error:.1f})"
     won = f", and better in {lead.folds_won} of {folds} folds" if folds > 1 else ""
     comparison = (
@@ -75,6 +91,9 @@ def choose_automatically(curves: list[Curve], family: str) -> Choice:
     )
     if lead.is_clear:
         return Choice(number, *rival.best, comparison + "That is a clear lead. ")
+    if lead.is_enough:
+        reason = "The signal is strong and the two predict alike, so the sparse fit is taken. "
+        return Choice(number, *rival.best, comparison + reason)
     reason = "The dense fit, which uses no network, is kept unless a rival clearly leads. "
     return Choice(0, *dense.best, comparison + reason)
 

@@ -16,6 +16,10 @@ _PAN = (
     "Pan W, Xie B, Shen X (2010). Incorporating predictor network in penalized regression with "
     "application to microarray data. Biometrics 66(2)."
 )
+_ZOU = (
+    "Zou H, Hastie T (2005). Regularization and variable selection via the elastic net. Journal of "
+    "the Royal Statistical Society B 67, 301-320."
+)
 _MEINSHAUSEN = (
     "Meinshausen N, Bühlmann P (2010). Stability selection. Journal of the Royal Statistical "
     "Society B 72, 417-473."
@@ -62,10 +66,10 @@ class Methods:
         elif isinstance(penalty, EdgeNorm):
             units = "the network's edges" if penalty.gene_sets is None else "gene sets"
             kind = f"a norm penalty on {units} (gamma {penalty.gamma:g}, {ratio}) {self.cite(_PAN)}"
+        elif 0 < penalty.l1_ratio < 1:
+            kind = f"the elastic net ({ratio}) {self.cite(_ZOU)}"
         else:
-            kind = {0: "a ridge penalty", 1: "the lasso"}.get(
-                penalty.l1_ratio, f"the elastic net ({ratio})"
-            )  # type: ignore[call-overload]
+            kind = "the lasso" if penalty.l1_ratio else "a ridge penalty"
         scaled = " standardized" * bool(model.standardize)
         self.say(
             f"A {MODEL_NAMES[model.family]} regression model"
