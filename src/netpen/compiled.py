@@ -100,7 +100,7 @@ class _CompilationNotice(event.Listener):
     def on_start(self, started: event.Event) -> None:
         if not self.announced and started.data["dispatcher"].__module__.startswith("netpen."):
             self.announced = True
-            print("netpen is compiling its solver. This happens only once.", file=sys.stderr)
+            print("netpen is compiling code that it needs. Later runs reuse it.", file=sys.stderr)
 
     def on_end(self, ended: event.Event) -> None:
         pass
