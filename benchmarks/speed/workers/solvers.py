@@ -105,6 +105,7 @@ def glum_path(problem, tolerance):
         P2=problem.matrix,
         gradient_tol=tolerance,
         max_iter=1000,
+        check_input=False,  # its check of a large sparse P2 fails with current SciPy
     ).fit(problem.X, problem.y)
     return model.intercept_path_, model.coef_path_
 

@@ -150,5 +150,13 @@ def results_table(curves: list[Curve], choice: Choice, criterion: str) -> pd.Dat
             & (refit == choice.refit),
         }
         folds = {f"split{k}_score": direction * loss.ravel() for k, loss in enumerate(curve.loss)}
-        tables.append(pd.DataFrame(columns | folds))
-    return pd.concat(tables, ignore_index=True)
+        tables.append(columns | folds)
+    lengths = [len(table["alpha"]) for table in tables]
+    return pd.DataFrame(
+        {
+            name: np.concatenate(
+                [np.full(n, table[name]) for n, table in zip(lengths, tables, strict=True)]
+            )
+            for name in tables[0]
+        }
+    )

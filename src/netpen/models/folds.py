@@ -57,7 +57,7 @@ def make_splits(whole: Training, cv: Any, groups: Any, random_state: Any) -> lis
         ]
     splits = []
     for train, test in _given_splits(dataset, cv, groups):
-        if np.intersect1d(subjects[train], subjects[test]).size:
+        if np.isin(subjects[test], subjects[train], kind="table").any():
             raise InputError(
                 "cv puts a subject in both the training and the test rows. Give a number of "
                 "folds, or a splitter that keeps groups together, such as GroupKFold."
@@ -87,11 +87,15 @@ def _given_splits(dataset: Dataset, cv: Any, groups: Any) -> list[Split]:
         raise InputError(f"cv assigns {len(cv.test_fold):,} samples, but X has {count:,}.")
     targets = np.zeros(count)
     targets[dataset.kept_rows] = dataset.family.y if labels is None else labels
-    position = np.full(count, -1)
-    position[dataset.kept_rows] = np.arange(len(dataset))
+
+    def among_kept(rows: Any) -> Indices:
+        is_listed = np.zeros(count, dtype=bool)
+        is_listed[rows, ...] = True
+        return np.flatnonzero(is_listed[dataset.kept_rows])
+
     try:
         return [
-            Split(*(np.setdiff1d(position[side, ...], -1) for side in given))
+            Split(*map(among_kept, given))
             for given in check_cv(cv).split(np.zeros((count, 1)), targets, groups)
         ]
     except (IndexError, TypeError, ValueError) as error:

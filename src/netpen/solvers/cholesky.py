@@ -33,10 +33,10 @@ def factorize(
     gram: Floats, coupling: Coupling, free: Indices, row_of: Indices, scales: Floats, out: Array
 ) -> bool:
     """out = L for the Hessian on `free`. row_of (w) is each member's place in `free`, or -1."""
-    matrix = np.empty((len(free), len(free)), np.float32)
+    matrix = np.zeros((len(free), len(free)), np.float32)  # only its lower half is read
     for i in range(len(free)):
         j = free[i]
-        for k in range(len(free)):
+        for k in range(i):
             matrix[i, k] = gram[j, np.uint64(free[k])] * scales[i] * scales[k]
         for k in range(coupling.link_starts[j], coupling.link_starts[j + 1]):
             column = row_of[coupling.link_columns[k]]

@@ -21,7 +21,7 @@ from netpen.solvers.hessian import Coupling
 from netpen.solvers.problem import Norms
 from netpen.typing import Floats, Mask
 
-_FIRST_STIFFENING, _STIFFENING, _MAX_STIFFENING = 25.0, 1.5, 1e8
+_FIRST_STIFFENING, _STIFFENING, _MAX_STIFFENING = 12.0, 1.5, 1e8
 
 
 class Multipliers(NamedTuple):

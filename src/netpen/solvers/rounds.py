@@ -222,9 +222,9 @@ def _update_gradient(
     fill(gradient, 0.0)
     add_quadratic_gradient(penalty.quadratic, step.l2, members, evidence.coef, gradient)
     if len(state.screen.deviation):
-        # A linked gene has no L1 weight to stay below, so it is always read.
+        # A linked gene that gave its spare cover to a neighbour is thereby near, and is read.
         for j in range(len(gradient)):
-            error[j] = _NEAR * step.l1 * penalty.l1[j] - abs(gradient[j])
+            error[j] = _NEAR * step.l1 * (penalty.l1[j] + state.duals.cover[j]) - abs(gradient[j])
         for gene in members:
             error[gene] = math.inf
         estimate_gradient(
