@@ -1,6 +1,6 @@
 """How often the evidence functions find something where there is nothing.
 
-    nice python -m benchmarks.calibration ../shared/data
+    python -m benchmarks.calibration DATA
 
 Outcomes are shuffled over real expression data, so every finding is false. Sun's Model 3 then
 shows that the same functions do find a real signal. It runs in one thread.
