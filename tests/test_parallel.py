@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 
 import netpen
-from netpen import InputError, parallel
+from netpen import InputError
 from netpen.cli import main
-from netpen.parallel import dask_cluster, run_tasks, stop_if_cancelled, take_turns
+from netpen.cluster import dask_cluster
+from netpen.parallel import run_tasks, stop_if_cancelled, take_turns
 from tests.analysis.cohorts import cohort
 from tests.io.samples import StudyFiles
 
@@ -155,7 +156,7 @@ def test_a_worker_killed_midway_changes_nothing(cluster, monkeypatch):
                 os.kill(victim, signal.SIGKILL if os.name == "posix" else signal.SIGTERM)
 
         before = sum(finished_tasks(client).values())
-        monkeypatch.setattr(parallel, "progress_bar", lambda *_: nullcontext(count_and_kill))
+        monkeypatch.setattr("netpen.parallel.progress_bar", lambda *_: nullcontext(count_and_kill))
         result = netpen.stability_selection(model, data.X, data.y, **options)
         assert victim not in client.run(os.getpid).values()
     assert left[0] > 0
@@ -172,7 +173,7 @@ def test_an_input_error_on_a_worker_comes_back_as_one(cluster):
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(parallel, "_CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("netpen.cluster._CONNECT_SECONDS", 0.3)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"

@@ -8,6 +8,7 @@ from .analysis import evaluate as evaluate
 from .analysis import smoothness_test as smoothness_test
 from .analysis import stability_selection as stability_selection
 from .analysis import validate as validate
+from .cluster import dask_cluster as dask_cluster
 from .errors import ConvergenceError as ConvergenceError
 from .errors import InputError as InputError
 from .families.outcome import survival as survival
@@ -26,7 +27,6 @@ from .models import NetworkLogisticCV as NetworkLogisticCV
 from .models import load as load
 from .models import save as save
 from .network import Network as Network
-from .parallel import dask_cluster as dask_cluster
 from .penalties import EdgeNorm as EdgeNorm
 from .penalties import ElasticNet as ElasticNet
 from .penalties import Laplacian as Laplacian

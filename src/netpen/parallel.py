@@ -1,28 +1,21 @@
-"""Running independent fits side by side, in threads or on a cluster, with a progress bar."""
+"""Running independent fits side by side, in threads or on a cluster."""
 
-import pickle
 import threading
-import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from functools import cache, partial
-from importlib.metadata import version
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.parallel import get_active_backend
-from rich.console import Console
-from rich.progress import Progress
 from threadpoolctl import ThreadpoolController
 
-from netpen.errors import InputError
+from netpen.cluster import Parcel, send
+from netpen.progress import progress_bar
 
 Result = TypeVar("Result")
-
-_CONNECT_SECONDS = 10
-_WORKER_SECONDS = 60
 
 _blas_lock = threading.Lock()
 _blas_users = 0
@@ -81,92 +74,9 @@ def _run_task(
         _worker.cancellations = outer
 
 
-class _Parcel:
-    """What all tasks share, packed once here and unpacked once in each worker process."""
-
-    def __init__(self, packed: bytes) -> None:
-        self._packed, self._lock = packed, threading.Lock()
-        self._contents: Sequence[Any] | None = None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Parcel, (self._packed,)
-
-    def __sizeof__(self) -> int:
-        return len(self._packed)
-
-    def open(self) -> Sequence[Any]:
-        with self._lock:
-            if self._contents is None:
-                self._contents = pickle.loads(self._packed)
-            return self._contents
-
-
-def _run_elsewhere(function: Callable[..., Result], parcel: _Parcel, task: Any) -> Result:
+def _run_elsewhere(function: Callable[..., Result], parcel: Parcel, task: Any) -> Result:
     with one_blas_thread():
         return _run_task((_Cancellation(),), function, *parcel.open(), task)
-
-
-def _send(shared: Sequence[Any], client: Any) -> Any:
-    """The parcel, or with a Dask client its future.
-
-    It is the result of a task rather than scattered data, so the scheduler can make it again if
-    every worker that holds it is lost.
-    """
-    packed = pickle.dumps(tuple(shared))
-    if client is None:
-        return _Parcel(packed)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")
-        return client.submit(_Parcel, packed, pure=False)
-
-
-@contextmanager
-def dask_cluster(address: str) -> Iterator[Any]:
-    """Within the block, resampling runs on the Dask scheduler at `address`. Yields the client.
-
-    The data travels to the cluster, and every worker needs this version of netpen.
-    """
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError("A scheduler needs Dask: install netpen with its extra, [dask].") from None
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`, "
-            "and give the address that it prints."
-        ) from None
-    with client:
-        _check_workers(client, address)
-        with parallel_config(backend="dask", client=client):
-            yield client
-
-
-def _check_workers(client: Any, address: str) -> None:
-    try:
-        client.wait_for_workers(1, timeout=_WORKER_SECONDS)
-    except TimeoutError:
-        raise InputError(
-            f"The scheduler at {address} has no worker. Start some with `dask worker {address}`."
-        ) from None
-    ours = version("netpen")
-    for worker, theirs in client.run(version, "netpen", on_error="return").items():
-        if theirs != ours:
-            found = f"netpen {theirs}" if isinstance(theirs, str) else "no netpen"
-            raise InputError(f"The worker {worker} has {found}. Install netpen {ours} there.")
-
-
-@contextmanager
-def progress_bar(label: str | None, total: int) -> Iterator[Callable[[int], None]]:
-    """Yield a function that advances a bar on standard error. Without a label there is no bar."""
-    if label is None:
-        yield lambda steps: None
-        return
-    with Progress(console=Console(stderr=True)) as bar:
-        task = bar.add_task(label, total=total)
-        yield lambda steps: bar.advance(task, steps)
-        bar.update(task, completed=total)
 
 
 def run_tasks(
@@ -192,7 +102,7 @@ def run_tasks(
         options: dict[str, Any] = {"prefer": "threads", "require": "sharedmem"}
     else:
         call = partial(
-            delayed(_run_elsewhere), function, _send(shared, getattr(backend, "client", None))
+            delayed(_run_elsewhere), function, send(shared, getattr(backend, "client", None))
         )
         options = {"batch_size": 1, "pre_dispatch": "all"}
     try:

@@ -9,7 +9,7 @@ from netpen.datasets import make_pan, make_sun
 from netpen.metrics import selection_scores
 from netpen.models.candidates import list_candidates
 from netpen.models.choice import choose_automatically
-from netpen.models.search import Curve
+from netpen.models.curve import Curve
 from netpen.network import rewire
 
 FOLD_SIZE = 20

@@ -10,6 +10,7 @@ from netpen.analysis.study import Study
 from netpen.errors import InputError
 from netpen.fitting.fitter import Fitter
 from netpen.fitting.training import Training
+from netpen.models.folds import subject_labels
 from netpen.parallel import run_tasks
 from netpen.penalties import Penalty
 from netpen.typing import Array, Floats, Indices
@@ -28,9 +29,7 @@ class Grid(NamedTuple):
 def draw_halves(study: Study, seeds: list[int], is_paired: bool) -> list[Indices]:
     """The rows of half of the subjects of each status or class, rounded down; one draw a seed."""
     subjects, family = study.subjects, study.whole.family
-    label = np.zeros(subjects.max() + 1)
-    if family.balance_labels is not None:
-        np.maximum.at(label, subjects, family.balance_labels)
+    label = subject_labels(family, subjects)
     classes = [np.flatnonzero(label == value) for value in np.unique(label)]
     scarce = len(classes[-1]) if family.name == "cox" else min(map(len, classes))
     if scarce < _LEAST_SUBJECTS:

@@ -54,7 +54,7 @@ def workers(scheduler: str | None, jobs: int | None) -> Iterator[int | None]:
     if scheduler is None:
         yield jobs
         return
-    from netpen.parallel import dask_cluster
+    from netpen.cluster import dask_cluster
 
     with dask_cluster(scheduler):
         yield None  # --jobs counts this machine's threads, and does not hold the cluster back.

@@ -1,14 +1,13 @@
 """The penalties that a CV estimator compares."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
 
 from netpen.errors import InputError
 from netpen.families.base import Family
-from netpen.models.search import Candidate
 from netpen.penalties import EdgeNorm, ElasticNet, Laplacian, Lasso, Penalty, as_penalty
 from netpen.penalties.base import check_number
 
@@ -23,6 +22,12 @@ _DENSE_L1_RATIO, _MODERATE_L1_RATIO = 0.01, 0.05
 # that predict alike, it finds the true genes best.
 _MARGIN, _EDGE_MARGIN = 9.0, 6.0
 _ISOLATED_WEIGHT = 1.4  # about sqrt(2), which a linked gene pays to enter alone
+
+
+class Candidate(NamedTuple):
+    penalty: Penalty
+    relax: tuple[float, ...] = ()  # strengths to try besides no refit
+    margin: float = 0.0  # for "auto": the lead in log likelihood that it needs over the first
 
 
 def is_auto(penalty: Any) -> bool:

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from netpen.errors import InputError
+from netpen.models.curve import Curve
 from netpen.models.scoring import HIGHER_IS_BETTER
-from netpen.models.search import Curve
 from netpen.penalties import Penalty
 from netpen.typing import Floats
 

@@ -11,10 +11,11 @@ from sklearn.model_selection import PredefinedSplit, check_cv
 from sklearn.utils import check_random_state
 
 from netpen.errors import InputError
+from netpen.families.base import Family
 from netpen.families.outcome import refuse_samples
-from netpen.fitting.dataset import Dataset, as_columns
+from netpen.fitting.dataset import Dataset
 from netpen.fitting.training import Training
-from netpen.typing import Indices
+from netpen.typing import Floats, Indices
 
 DEFAULT_FOLDS = 5
 
@@ -42,6 +43,14 @@ def subject_codes(dataset: Dataset, groups: Any) -> Indices:
         )
     refuse_samples(pd.isna(labels), "the group is missing")
     return pd.factorize(labels[dataset.kept_rows])[0].astype(np.int64)
+
+
+def subject_labels(family: Family, subjects: Indices) -> Floats:
+    """What splits are balanced on: a subject's highest status or class, or 0 for all."""
+    label = np.zeros(subjects.max() + 1)
+    if family.balance_labels is not None:
+        np.maximum.at(label, subjects, family.balance_labels)
+    return label
 
 
 def make_splits(whole: Training, cv: Any, groups: Any, random_state: Any) -> list[Split]:
@@ -112,9 +121,7 @@ def balanced_folds(
     if fold_count < 2:
         raise InputError(f"cv must be at least 2 folds, not {fold_count}.")
     family = whole.family
-    label = np.zeros(subjects.max() + 1)
-    if family.balance_labels is not None:
-        np.maximum.at(label, subjects, family.balance_labels)
+    label = subject_labels(family, subjects)
     scarce, what = (len(label) if len(family) > 2 else 1), "subjects"
     if family.name == "cox":
         scarce, what = int(label.sum()), "subjects with an event"
@@ -142,7 +149,7 @@ def _content_order(whole: Training) -> Indices:
     """The rows sorted by their content, so that shuffling a file does not change the folds."""
     design, family = whole.design, whole.family
     per_sd = np.divide(1, design.deviation, out=np.zeros(design.n_columns), where=design.varies)
-    totals = as_columns(design.columns.values.T).transpose_times(per_sd)
+    totals = design.columns.times(per_sd)
     y, fields = family.y, family.y.dtype.names
     outcome = [y["event"], y["time"]] if fields else [y]
     design_fields = [y[name] for name in ("start", "strata") if name in (fields or ())]

@@ -5,18 +5,19 @@ from __future__ import annotations
 import warnings
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 
 from netpen.errors import ConvergenceError, InputError
 from netpen.fitting.fitter import Fit, Fitter
 from netpen.fitting.training import Training
+from netpen.models.candidates import Candidate
+from netpen.models.curve import Curve
 from netpen.models.folds import Split
-from netpen.models.scoring import FoldScorer, FoldScores, fold_losses, mean_and_error
-from netpen.parallel import progress_bar, take_turns
-from netpen.penalties import Penalty
+from netpen.models.scoring import FoldScorer, FoldScores, fold_losses
+from netpen.parallel import take_turns
+from netpen.progress import progress_bar
 from netpen.typing import Floats
 
 # On a default grid, this many folds go down the path together and stop once the score has
@@ -26,56 +27,8 @@ _FIRST_STAGE, _STAGE = 0.24, 0.06  # shares of the grid
 # A share of the grid past the best alpha, and the standard errors by which the score must have
 # worsened. Large studies turn sharply, and it is their late fits that take long.
 _PATIENT, _DECISIVE = (0.2, 1.0), (0.08, 4.0)
-_WORTHWHILE = 0.001  # a path may go on past its grid, as far again, while it gains this share
 _SCORED_AT_ONCE = 4_000_000  # linear predictor entries
 _TURNS, _ENTRIES_A_TURN = 10, 150_000  # a path on a smaller X is too quick to share out
-
-
-class Candidate(NamedTuple):
-    penalty: Penalty
-    relax: tuple[float, ...] = ()  # strengths to try besides no refit
-    margin: float = 0.0  # for "auto": the lead in log likelihood that it needs over the first
-
-
-@dataclass(frozen=True, eq=False)
-class Curve:
-    """A candidate's scores. Arrays are folds x alphas x refits; the first refit is none."""
-
-    candidate: Candidate
-    alphas: Floats
-    loss: Floats
-    likelihood: Floats
-    size: Floats
-    fold_weights: Floats
-    row_weight: float
-
-    def over_folds(self, values: Floats) -> tuple[Floats, Floats]:
-        return mean_and_error(values, self.fold_weights, self.row_weight)
-
-    @cached_property
-    def mean(self) -> Floats:
-        return self.over_folds(self.loss)[0]
-
-    @cached_property
-    def best(self) -> tuple[int, int]:
-        """Where the mean loss is least; of equals, the largest alpha and no refit."""
-        step, refit = np.unravel_index(np.argmin(self.mean), self.mean.shape)
-        return int(step), int(refit)
-
-    def has_turned(self, patience: int, errors: float) -> bool:
-        """Whether the best alpha lies far back, and each kind of fit is `errors` worse than it."""
-        step, refit = self.best
-        if len(self.alphas) - 1 - step < patience:
-            return False
-        excess, error = self.over_folds(self.loss[:, -1] - self.loss[:, step, refit, None])
-        is_rising = self.mean[-1] >= self.mean[-1 - max(1, patience // 2)]
-        return bool((is_rising & (excess > errors * np.nan_to_num(error))).all())
-
-    def is_still_gaining(self, stage: int) -> bool:
-        """Whether the last alpha is the best, and the last `stage` added much to the gain."""
-        least = self.mean.min(axis=1)
-        gain = least[max(0, len(least) - 1 - stage)] - least.min()
-        return self.best[0] == len(least) - 1 and gain > _WORTHWHILE * (least[0] - least.min())
 
 
 class _FoldPath:
