@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 import netpen
+from netpen.cohorts import Columns, read_cohort
 from netpen.datasets import make_sun
-from netpen.io import Columns, read_cohort
 
 COHORTS = {"gbm_tcga_rnaseq": "kegg_2024.tsv", "breast_wang2005_sub150": "string_v12_800.tsv"}
 

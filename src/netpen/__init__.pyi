@@ -1,4 +1,5 @@
 from . import analysis as analysis
+from . import cohorts as cohorts
 from . import datasets as datasets
 from . import io as io
 from . import metrics as metrics
@@ -11,7 +12,6 @@ from .analysis import validate as validate
 from .cluster import dask_cluster as dask_cluster
 from .errors import ConvergenceError as ConvergenceError
 from .errors import InputError as InputError
-from .families.outcome import survival as survival
 from .fitting import Path as Path
 from .fitting import fit_path as fit_path
 from .io import read_clinical as read_clinical
@@ -27,6 +27,7 @@ from .models import NetworkLogisticCV as NetworkLogisticCV
 from .models import load as load
 from .models import save as save
 from .network import Network as Network
+from .outcomes import survival as survival
 from .penalties import EdgeNorm as EdgeNorm
 from .penalties import ElasticNet as ElasticNet
 from .penalties import Laplacian as Laplacian

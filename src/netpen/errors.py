@@ -4,7 +4,10 @@ from collections.abc import Iterable
 
 
 class InputError(ValueError):
-    """The data or an option is at fault. The message names the cause and the remedy."""
+    """The data or an option is at fault. The message names the cause and the remedy.
+
+    It writes options as Python does, between backticks, and the command line turns them into flags.
+    """
 
 
 class ConvergenceError(RuntimeError):

@@ -11,7 +11,7 @@ from sksurv.metrics import concordance_index_censored
 
 import netpen
 from netpen import InputError, evaluate
-from netpen.analysis.baselines import BASELINES, estimator_for
+from netpen.analysis.evaluation.baselines import BASELINES, estimator_for
 from netpen.analysis.study import Study
 from netpen.datasets import make_sun
 from tests.analysis.cohorts import FAMILIES, FIXED, TUNED, cohort, in_two_periods

@@ -4,8 +4,8 @@ from sklearn.linear_model import Lasso as ReferenceLasso
 
 import netpen
 from netpen import InputError, stability_selection
-from netpen.analysis.error_bounds import ErrorBound
-from netpen.analysis.half_samples import draw_halves
+from netpen.analysis.selection.error_bounds import ErrorBound
+from netpen.analysis.selection.half_samples import draw_halves
 from netpen.analysis.study import Study, task_seeds
 from netpen.datasets import make_sun
 from tests.analysis.cohorts import FAMILIES, FIXED, cohort, in_two_periods

@@ -96,7 +96,7 @@ def test_a_stop_signal_during_resampling_leaves_nothing(study, tmp_path):
     # The child signals itself from its first outer fold, with a thousand repeats still to do.
     script = """if True:
         import os, signal
-        from netpen.analysis import evaluation
+        from netpen.analysis.evaluation import nested as evaluation
         from netpen.cli import main
 
         def score_fold(*arguments, original=evaluation._score_fold, first=iter([True])):

@@ -4,7 +4,7 @@ import pytest
 
 from netpen import NetworkCoxCV, load, read_expression
 from netpen.cli import main
-from netpen.io import Columns, prepare_cohort, read_cohort
+from netpen.cohorts import Columns, prepare_cohort, read_cohort
 from tests.io.samples import StudyFiles
 
 

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 
 import netpen
 from netpen.families.cox import Cox
+from netpen.families.likelihood import derivatives, information, mean_loss
 from netpen.families.linear import Linear
 from netpen.families.logistic import Logistic
 from tests.oracle import Problem
@@ -43,11 +44,11 @@ def outcomes(choose, kind):
 def test_value_and_gradient_hold_for_extreme_linear_predictors(kind, data, scale):
     family, oracle, eta = data.draw(outcomes(kind))
     eta *= scale
-    assert family.mean_loss(eta[None])[0] == pytest.approx(
+    assert mean_loss(family, eta[None])[0] == pytest.approx(
         oracle.loss(eta), abs=1e-13 * scale, rel=1e-11
     )
-    assert_allclose(family.derivatives(eta).gradient, oracle.residual(eta), atol=1e-10)
-    hessian = family.information(eta, np.eye(len(eta)))
+    assert_allclose(derivatives(family, eta).gradient, oracle.residual(eta), atol=1e-10)
+    hessian = information(family, eta, np.eye(len(eta)))
     assert_allclose(hessian, hessian.T, atol=1e-14, equal_nan=False)
     assert np.linalg.eigvalsh(hessian).min() > -1e-14
 
@@ -58,13 +59,13 @@ def test_derivatives_match_finite_differences(kind, data):
     family, _, eta = data.draw(outcomes(kind))
     step = 1e-5
     above, below = eta + step * np.eye(len(eta)), eta - step * np.eye(len(eta))
-    slopes = (family.mean_loss(above) - family.mean_loss(below)) / (2 * step)
-    assert_allclose(family.derivatives(eta).gradient, slopes, atol=1e-9)
+    slopes = (mean_loss(family, above) - mean_loss(family, below)) / (2 * step)
+    assert_allclose(derivatives(family, eta).gradient, slopes, atol=1e-9)
     bends = [
-        (family.derivatives(high).gradient - family.derivatives(low).gradient) / (2 * step)
+        (derivatives(family, high).gradient - derivatives(family, low).gradient) / (2 * step)
         for high, low in zip(above, below, strict=True)
     ]
-    assert_allclose(family.information(eta, np.eye(len(eta))), bends, atol=1e-9)
+    assert_allclose(information(family, eta, np.eye(len(eta))), bends, atol=1e-9)
 
 
 @pytest.mark.parametrize("ties", ["efron", "breslow"])
@@ -74,12 +75,12 @@ def test_a_late_risk_set_does_not_underflow_and_a_perfect_fit_is_saturated(ties)
     eta = -500 * time
     # Each tie of three dwarfs all later rows, so it adds log(3 * 2 * 1), or 3 log 3.
     expected = np.log(6) / 3 if ties == "efron" else np.log(3)
-    assert family.mean_loss(eta[None])[0] == pytest.approx(expected)
+    assert mean_loss(family, eta[None])[0] == pytest.approx(expected)
     assert family.saturated_loss == pytest.approx(expected)
-    assert_allclose(family.derivatives(eta).gradient, 0, atol=1e-14)
+    assert_allclose(derivatives(family, eta).gradient, 0, atol=1e-14)
 
 
 def test_a_subject_censored_at_an_event_time_is_at_risk_and_one_entering_then_is_not():
     y = netpen.survival([2, 2, 5], [1, 0, 0], start=[0, 0, 2])
-    loss = Cox(y, np.ones(3), np.zeros(3)).mean_loss(np.zeros((1, 3)))[0]
+    loss = mean_loss(Cox(y, np.ones(3), np.zeros(3)), np.zeros((1, 3)))[0]
     assert loss == pytest.approx(np.log(2) / 3)

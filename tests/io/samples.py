@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from netpen.io import Columns, read_cohort
+from netpen.cohorts import Columns, read_cohort
 
 EXPRESSION = "gene|S1|S2|S3\nTP53|1.5|2.25|-3\nEGFR|4|NA|6.125\nMYC|7.5|8|9.75\n"
 VALUES = pd.DataFrame(

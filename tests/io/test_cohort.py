@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from netpen import InputError
-from netpen.io import Columns, ExpressionOptions, read_cohort
+from netpen.cohorts import Columns, read_cohort
+from netpen.io import ExpressionOptions
 from tests.io import samples
 
 SURVIVAL = Columns(time="time", event="event")

@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from netpen import InputError, read_clinical, read_expression, read_gene_sets, read_network
-from netpen.io import Columns, read_cohort, read_gene_list, read_id_map
+from netpen.cohorts import Columns, read_cohort
+from netpen.io import read_gene_list, read_id_map
 from tests.io import samples
 from tests.io.samples import VALUES, edges_of, write_file
 

@@ -10,7 +10,8 @@ import pandas as pd
 import pytest
 
 from netpen import read_clinical, read_expression, read_gene_sets, read_network
-from netpen.io import Columns, read_cohort, read_id_map
+from netpen.cohorts import Columns, read_cohort
+from netpen.io import read_id_map
 
 
 def text_of(path):

@@ -7,10 +7,10 @@ from sklearn.model_selection import PredefinedSplit
 from netpen import EdgeNorm, ElasticNet, Laplacian, Lasso, NetworkCoxCV, NetworkLinearCV, survival
 from netpen.datasets import make_pan, make_sun
 from netpen.metrics import selection_scores
-from netpen.models.candidates import list_candidates
-from netpen.models.choice import choose_automatically
-from netpen.models.curve import Curve
 from netpen.network import rewire
+from netpen.tuning.candidates import list_candidates
+from netpen.tuning.choice import choose_automatically
+from netpen.tuning.curve import Curve
 
 FOLD_SIZE = 20
 EVEN, LOPSIDED = np.full(5, 0.2), np.array([3, -1, 1, -1, -1])

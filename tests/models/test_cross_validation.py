@@ -21,7 +21,7 @@ import netpen
 from netpen import EdgeNorm, InputError, Laplacian, Lasso
 from netpen.fitting.training import Training
 from netpen.metrics import concordance_index
-from netpen.models.folds import make_splits
+from netpen.tuning.folds import make_splits
 from tests.oracle import Problem
 from tests.problems import FIXED, NETWORK, TUNED, draw, each_family
 
@@ -57,7 +57,7 @@ def held_out_score(scoring, y, weights, eta, train, test):
 
 
 def folds_of(model, X, y, groups=None):
-    return make_splits(Training(model.dataset(X, y)), model.cv, groups, model.random_state)
+    return make_splits(Training(model.inputs(X, y)), model.cv, groups, model.random_state)
 
 
 @pytest.mark.parametrize("penalty", [Laplacian(), EdgeNorm(), Lasso(concave="scad")], ids=str)

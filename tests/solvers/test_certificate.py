@@ -8,8 +8,8 @@ import pytest
 from netpen import EdgeNorm, ElasticNet, Laplacian, Network
 from netpen.datasets import make_sun
 from netpen.datasets.outcomes import draw_outcome
-from netpen.fitting.dataset import Dataset
 from netpen.fitting.fitter import Fitter
+from netpen.fitting.inputs import Inputs
 from netpen.fitting.training import Training
 
 TOL = 1e-4
@@ -29,7 +29,7 @@ def fitter_for(family, penalty, seed):
     extra = rng.integers(GENES, size=(60, 2))
     network = Network.from_edges(np.concatenate([data.network.edges, extra]))
     y = draw_outcome(family, X @ data.coef, rng, noise_sd=1.0)
-    return Fitter(Training(Dataset(X, y, family=family, network=network, tol=TOL)), penalty)
+    return Fitter(Training(Inputs(X, y, family=family, network=network, tol=TOL)), penalty)
 
 
 def planted_errors(coef, rng):

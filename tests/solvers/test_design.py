@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from netpen.fitting.dataset import as_columns
+from netpen.fitting.inputs import as_columns
 from netpen.solvers.block import Block, times, transpose_times
 from netpen.solvers.design import Design
 from netpen.solvers.screen import estimate_gradient, make_screen

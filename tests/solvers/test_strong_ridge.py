@@ -21,7 +21,7 @@ def problem(family, shape, convert):
     factors = np.append(0, random.uniform(0.5, 2, shape[1] - 1))
     model = ESTIMATORS[family](penalty="ridge", alpha=1, penalty_factor=factors, tol=1e-10)
     rows = convert(X), y, random.uniform(0.5, 2, len(X)), random.normal(0, 0.2, len(X))
-    return Training(model.dataset(*rows)), model.fit(*rows)
+    return Training(model.inputs(*rows)), model.fit(*rows)
 
 
 @pytest.mark.parametrize("family", ESTIMATORS)
@@ -39,7 +39,7 @@ def test_a_sketch_that_an_outlier_has_blurred_is_not_trusted():
     X = random.normal(size=(60, 100))
     y = X[:, 0] + random.normal(size=60)
     X[-1] = 1e5  # a held-out row sets the sketch's step
-    dataset = netpen.NetworkLinear().dataset(X, y, None, None)
+    dataset = netpen.NetworkLinear().inputs(X, y, None, None)
     training = Training(dataset, np.arange(59))
     assert strong_ridge(training.null, training.factors, 1.0, 1e-4) is None
     exact = netpen.NetworkLinear(penalty="ridge", alpha=1, tol=1e-10).fit(X[:59], y[:59])

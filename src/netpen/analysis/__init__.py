@@ -1,18 +1,18 @@
 """Evidence about a model: stability, smoothness, nested evaluation, validation and enrichment."""
 
 from netpen.analysis.calibration import Calibration
-from netpen.analysis.comparison import Evaluation
-from netpen.analysis.diagnostics import selection_diagnostics
-from netpen.analysis.evaluation import evaluate
+from netpen.analysis.evaluation.nested import evaluate
+from netpen.analysis.evaluation.result import Evaluation
 from netpen.analysis.evidence import Evidence, gather_evidence
-from netpen.analysis.hubs import Subnetworks, subnetworks
-from netpen.analysis.one_gene import one_gene_fits
-from netpen.analysis.pathways import enrichment
-from netpen.analysis.random_signatures import RandomSignatures
-from netpen.analysis.smoothness import Smoothness, smoothness_test
-from netpen.analysis.stability import Stability, stability_selection
-from netpen.analysis.transfer import Validation
-from netpen.analysis.validation import validate
+from netpen.analysis.network.hubs import Subnetworks, subnetworks
+from netpen.analysis.network.one_gene import one_gene_fits
+from netpen.analysis.network.pathways import enrichment
+from netpen.analysis.network.smoothness import Smoothness, smoothness_test
+from netpen.analysis.selection.diagnostics import selection_diagnostics
+from netpen.analysis.selection.stability import Stability, stability_selection
+from netpen.analysis.validation.frozen import validate
+from netpen.analysis.validation.random_signatures import RandomSignatures
+from netpen.analysis.validation.result import Validation
 
 __all__ = [
     "Calibration",

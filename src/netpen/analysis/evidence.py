@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from netpen.analysis import evaluation as nested
-from netpen.analysis.comparison import Evaluation
-from netpen.analysis.diagnostics import MAX_SELECTED, selection_diagnostics
-from netpen.analysis.pathways import enrichment
-from netpen.analysis.smoothness import Smoothness, smoothness_test
-from netpen.analysis.stability import Stability, stability_selection
+from netpen.analysis.evaluation import nested
+from netpen.analysis.evaluation.result import Evaluation
+from netpen.analysis.network.pathways import enrichment
+from netpen.analysis.network.smoothness import Smoothness, smoothness_test
+from netpen.analysis.selection.diagnostics import MAX_SELECTED, selection_diagnostics
+from netpen.analysis.selection.stability import Stability, stability_selection
 from netpen.analysis.study import feature_labels, require_estimator
 from netpen.analysis.wording import json_records
 from netpen.typing import Matrix

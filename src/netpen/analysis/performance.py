@@ -7,9 +7,9 @@ import warnings
 import numpy as np
 
 from netpen.families.base import Family
-from netpen.families.outcome import survival
 from netpen.families.risk_sets import stratum_codes
 from netpen.metrics import Estimate, concordance_estimate
+from netpen.outcomes import survival
 from netpen.typing import Array, Floats, Indices
 
 METRIC_NAMES = {"cox": "C-index", "logistic": "AUC", "linear": "R²"}

@@ -10,7 +10,8 @@ from scipy import stats
 from netpen.errors import ConvergenceError
 from netpen.families.base import Family
 from netpen.families.cox import Cox
-from netpen.fitting.dataset import as_columns
+from netpen.families.likelihood import derivatives, information
+from netpen.fitting.inputs import as_columns
 from netpen.metrics import kaplan_meier
 from netpen.metrics.inputs import entry_times, rows_by_stratum
 from netpen.solvers.design import Design
@@ -49,7 +50,7 @@ class Regression:
             self.is_defined = False
             return
         self.columns, self.eta, self.coef = values[free].T, fit.eta, fit.coef[free]
-        self.curved = family.information(self.eta, self.columns) * family.total_weight
+        self.curved = information(family, self.eta, self.columns) * family.total_weight
         self.covariance = np.linalg.pinv(self.columns.T @ self.curved, hermitian=True, rcond=1e-30)
         self.is_defined = family.name == "linear" or 0 < self.covariance[0, 0] < _SEPARATED**2
 
@@ -77,7 +78,7 @@ class Regression:
         """rows x k: the derivative of the score in the logarithm of each row's weight."""
         family = self.family
         if not isinstance(family, Cox):
-            gradient = family.derivatives(self.eta).gradient * family.total_weight
+            gradient = derivatives(family, self.eta).gradient * family.total_weight
             return -gradient[:, None] * self.columns
         scores = -self.curved
         events, residuals, _ = _schoenfeld(family, self.eta, self.columns)

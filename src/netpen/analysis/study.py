@@ -13,19 +13,19 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 
 from netpen.errors import InputError
-from netpen.fitting.dataset import Dataset, check_same_order
+from netpen.fitting.inputs import Inputs, check_same_order
 from netpen.fitting.training import Training
 from netpen.models import NetworkCox, NetworkLinear, NetworkLogistic
 from netpen.models.base import NetworkModel
-from netpen.models.folds import subject_codes
 from netpen.models.tuning import CrossValidated
 from netpen.penalties.base import check_choice
+from netpen.tuning.folds import subject_codes
 from netpen.typing import Array, Indices, Matrix
 
 
 @dataclass(eq=False)
 class Study:
-    """Rows are positions in `dataset`, from which the rows of weight 0 are gone."""
+    """Rows are positions in `inputs`, from which the rows of weight 0 are gone."""
 
     estimator: Any
     X: Matrix
@@ -43,16 +43,16 @@ class Study:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
-    def dataset(self) -> Dataset:
-        return self.estimator.dataset(self.X, self.y, self.sample_weight, self.offset)
+    def inputs(self) -> Inputs:
+        return self.estimator.inputs(self.X, self.y, self.sample_weight, self.offset)
 
     @cached_property
     def whole(self) -> Training:
-        return Training(self.dataset)
+        return Training(self.inputs)
 
     @cached_property
     def subjects(self) -> Indices:
-        return subject_codes(self.dataset, self.groups)
+        return subject_codes(self.inputs, self.groups)
 
     def fit(self, estimator: Any, rows: Indices | None = None) -> Any:
         """A copy of `estimator`, tuned and fitted on `rows` alone.
@@ -60,9 +60,9 @@ class Study:
         The other rows get weight 0, which drops them before anything is learnt, and keeps X in
         the caller's form and the caller's own splitter in step with it.
         """
-        dataset, chosen = self.dataset, slice(None) if rows is None else rows
-        weight = np.zeros(dataset.given_row_count)
-        weight[dataset.kept_rows[chosen]] = dataset.family.weight[chosen]
+        inputs, chosen = self.inputs, slice(None) if rows is None else rows
+        weight = np.zeros(inputs.given_row_count)
+        weight[inputs.kept_rows[chosen]] = inputs.family.weight[chosen]
         tuning = {"groups": self.groups} if isinstance(estimator, CrossValidated) else {}
         return clone(estimator).fit(self.X, self.y, weight, self.offset, **tuning)
 
@@ -83,11 +83,11 @@ def require_estimator(estimator: Any) -> None:
         )
 
 
-def require_same_columns(model: Any, dataset: Dataset) -> None:
+def require_same_columns(model: Any, inputs: Inputs) -> None:
     """Refuse an X other than the one that a fitted model's arrays are laid out for."""
-    known, given = getattr(model, "feature_names_in_", None), dataset.names.labels
+    known, given = getattr(model, "feature_names_in_", None), inputs.names.labels
     is_renamed = known is not None and given is not None and not np.array_equal(known, given)
-    if model.n_features_in_ != dataset.names.size or is_renamed:
+    if model.n_features_in_ != inputs.names.size or is_renamed:
         raise InputError("X must have the columns that the model was fitted to, in the same order.")
 
 

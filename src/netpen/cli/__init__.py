@@ -11,6 +11,7 @@ import typer
 from netpen.cli.check import check
 from netpen.cli.demo import demo
 from netpen.cli.fit import fit
+from netpen.cli.flags import in_flags
 from netpen.cli.grouping import with_option_groups
 from netpen.cli.predict import predict
 from netpen.cli.simulate import simulate
@@ -46,6 +47,11 @@ def _netpen(
     """Cox, linear and logistic regression penalized by a gene network. Try: netpen demo"""
 
 
+def _flags() -> set[str]:
+    commands = typer.main.get_group(app).commands.values()
+    return {flag for command in commands for option in command.params for flag in option.opts}
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. A fault in the input exits with status 2, and any other failure with 1."""
     # A job scheduler's stop signal then cleans up as Ctrl-C does.
@@ -58,7 +64,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         app(arguments, prog_name="netpen")
     except (InputError, OSError, ConvergenceError, MemoryError) as error:
-        tell(f"Error: {str(error) or 'There is not enough memory.'}")
+        tell(f"Error: {in_flags(str(error), _flags()) or 'There is not enough memory.'}")
         sys.exit(2 if isinstance(error, InputError | OSError) else 1)
     finally:
         signal.signal(signal.SIGTERM, earlier)

@@ -5,15 +5,15 @@ from typing import Annotated
 
 import typer
 
-from netpen.cli.fit import Tuning
-from netpen.cli.options import Study
+from netpen.cli.fit import TuningFlags
+from netpen.cli.options import StudyFlags
 from netpen.cli.resampling import EvidenceFlags
 from netpen.cli.terminal import describe_account, describe_counts, show
 
 
 def check(
-    study: Study,
-    tuning: Tuning,
+    study: StudyFlags,
+    tuning: TuningFlags,
     evidence: EvidenceFlags,
     out: Annotated[Path | None, typer.Option(hidden=True)] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", hidden=True)] = False,

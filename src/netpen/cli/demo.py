@@ -5,20 +5,20 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
-from netpen.cli.fit import RESULT_FILES, Tuning, describe_fit, fit_into
+from netpen.cli.fit import RESULT_FILES, TuningFlags, describe_fit, fit_into
 from netpen.cli.options import (
     ExpressionFlags,
     NetworkFlags,
     OutcomeFlags,
     Overwrite,
     Seed,
-    Study,
+    StudyFlags,
     option,
 )
 from netpen.cli.resampling import EvidenceFlags
 from netpen.cli.terminal import show, tell
 
-_STUDY = Study(
+_STUDY = StudyFlags(
     expression="expression.tsv",
     clinical=["clinical.tsv"],
     network="network.tsv",
@@ -37,8 +37,8 @@ def demo(
 ) -> None:
     """Fit a simulated study, and see how many true genes are found."""
     from netpen.datasets import make_sun
-    from netpen.io.output import staged
-    from netpen.io.results import SIMULATION_FILES, write_simulation
+    from netpen.report.output import staged
+    from netpen.report.results import SIMULATION_FILES, write_simulation
 
     names = (*SIMULATION_FILES, *RESULT_FILES)
     with staged(out, names, overwrite=overwrite) if out else TemporaryDirectory() as draft:
@@ -47,7 +47,7 @@ def demo(
         folder = Path(draft).absolute()
         write_simulation(data, folder)
         with chdir(folder):  # so that summary.json names the inputs as they will lie beside it
-            model, gathered = fit_into(folder, _STUDY, Tuning(seed=seed), evidence)
+            model, gathered = fit_into(folder, _STUDY, TuningFlags(seed=seed), evidence)
     found = len(set(model.selected_) & set(data.true_genes))
     show(describe_fit(model, gathered))
     show(

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from netpen.cli.options import OutFolder, Overwrite, Seed, Study, as_settings, option
+from netpen.cli.options import OutFolder, Overwrite, Seed, StudyFlags, as_settings, option
 from netpen.cli.resampling import EvidenceFlags, Jobs, workers
 from netpen.cli.terminal import describe_counts, paragraphs, show, tell_in_brief
 from netpen.errors import InputError, list_some
 
 if TYPE_CHECKING:
     from netpen.analysis import Evidence
-    from netpen.io import Cohort
+    from netpen.cohorts import Cohort
 
 # Every file that a fit can write. --overwrite removes those that the new run does not.
 RESULT_FILES = (
@@ -30,7 +30,7 @@ RESULT_FILES = (
 
 
 @dataclass(kw_only=True)
-class Tuning:
+class TuningFlags:
     """The options of the estimator."""
 
     penalty: Annotated[
@@ -50,7 +50,7 @@ class Tuning:
     seed: Seed = 0
     jobs: Jobs = None
 
-    def lack_of_network(self, study: Study) -> str | None:
+    def lack_of_network(self, study: StudyFlags) -> str | None:
         """Why the penalty cannot be used, if it needs a network that was not given."""
         has_groups = study.gene_sets is not None and self.penalty in ("auto", "edge")
         if study.network is not None or has_groups or self.penalty in ("lasso", "enet"):
@@ -62,7 +62,7 @@ class Tuning:
 
     def estimator(self, cohort: "Cohort") -> Any:
         from netpen import EdgeNorm, Laplacian, NetworkCoxCV, NetworkLinearCV, NetworkLogisticCV
-        from netpen.models.candidates import L1_RATIO_GRID
+        from netpen.tuning.candidates import L1_RATIO_GRID
 
         options: dict[str, Any] = cohort.model_options | {
             "penalty": self.penalty,
@@ -81,8 +81,8 @@ class Tuning:
 
 
 def fit(
-    study: Study,
-    tuning: Tuning,
+    study: StudyFlags,
+    tuning: TuningFlags,
     evidence: EvidenceFlags,
     out: OutFolder,
     overwrite: Overwrite = False,
@@ -91,7 +91,7 @@ def fit(
 
     Give --time and --event for a Cox model, or --outcome for a linear or logistic one.
     """
-    from netpen.io.output import staged
+    from netpen.report.output import staged
 
     if fault := tuning.lack_of_network(study):
         raise InputError(fault)
@@ -102,7 +102,7 @@ def fit(
 
 
 def fit_into(
-    folder: Path, study: Study, tuning: Tuning, asked: EvidenceFlags
+    folder: Path, study: StudyFlags, tuning: TuningFlags, asked: EvidenceFlags
 ) -> tuple[Any, "Evidence"]:
     """Read the study, fit it, gather the evidence, and write `RESULT_FILES` into the folder."""
     cohort = study.read()
@@ -110,8 +110,8 @@ def fit_into(
 
     # Only now, so that a fault in a file does not wait for Numba and Matplotlib.
     from netpen.analysis import gather_evidence
-    from netpen.io.results import write_fit
     from netpen.report import write_report
+    from netpen.report.results import write_fit
 
     with workers(asked.scheduler, tuning.jobs) as n_jobs:
         model = tuning.estimator(cohort).fit(cohort.X, cohort.y, **cohort.fit_options)

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 if TYPE_CHECKING:
-    from netpen.io import Cohort, Columns, ExpressionOptions, TransferOptions
+    from netpen.cohorts import Cohort, Columns, TransferOptions
+    from netpen.io import ExpressionOptions
 
 
 def option(text: str, metavar: str | None = None, *names: str) -> Any:
@@ -53,7 +54,7 @@ Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The 
 
 @dataclass(kw_only=True)
 class OutcomeFlags:
-    """See `netpen.io.Columns`."""
+    """See `netpen.cohorts.Columns`."""
 
     time: Annotated[str | None, option("The column of follow-up times.", "COL")] = None
     event: Annotated[str | None, option("The column that says if the event was seen.", "COL")] = (
@@ -84,7 +85,7 @@ class OutcomeFlags:
     all_samples: AllSamples = False
 
     def to_columns(self, **more: Any) -> "Columns":
-        from netpen.io import Columns
+        from netpen.cohorts import Columns
 
         more["event_values"] = split_commas(self.event_values)
         return Columns(**asdict(self) | more)
@@ -145,7 +146,7 @@ class NetworkFlags:
 
 @dataclass(kw_only=True)
 class TransferFlags:
-    """See `netpen.io.TransferOptions`."""
+    """See `netpen.cohorts.TransferOptions`."""
 
     rescale: Annotated[
         bool,
@@ -169,14 +170,14 @@ class TransferFlags:
     ] = False
 
     def to_options(self) -> "TransferOptions":
-        from netpen.io import TransferOptions
+        from netpen.cohorts import TransferOptions
 
         return TransferOptions(**asdict(self))
 
 
 @dataclass(kw_only=True)
-class Study:
-    """The inputs of `fit` and `check`. See `netpen.io.read_cohort`."""
+class StudyFlags:
+    """The inputs of `fit` and `check`. See `netpen.cohorts.read_cohort`."""
 
     expression: Expression
     clinical: Clinical = None
@@ -209,7 +210,8 @@ class Study:
     network_flags: NetworkFlags
 
     def read(self) -> "Cohort":
-        from netpen.io import NetworkOptions, read_cohort
+        from netpen.cohorts import read_cohort
+        from netpen.io import NetworkOptions
 
         return read_cohort(
             self.expression,

@@ -41,8 +41,9 @@ def predict(
 ) -> None:
     """Score new samples with a fitted model."""
     from netpen import load
-    from netpen.io import Columns, predict_cohort, prepare_cohort, write_table
-    from netpen.io.output import staged
+    from netpen.cohorts import Columns, predict_cohort, prepare_cohort
+    from netpen.report import write_table
+    from netpen.report.output import staged
 
     try:
         at = list(dict.fromkeys(map(float, split_commas(times))))

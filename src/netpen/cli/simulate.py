@@ -34,8 +34,8 @@ def simulate(
 ) -> None:
     """Write a paper's simulation design as input files."""
     from netpen.datasets import make_pan, make_sun
-    from netpen.io.output import staged
-    from netpen.io.results import SIMULATION_FILES, write_simulation
+    from netpen.report.output import staged
+    from netpen.report.results import SIMULATION_FILES, write_simulation
 
     given = {
         "model" if design == "sun" else "setup": model,

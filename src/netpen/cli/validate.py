@@ -51,9 +51,10 @@ def validate(
 ) -> None:
     """Test a fitted model, unchanged, on a new cohort whose outcomes are known."""
     from netpen import analysis, load
-    from netpen.io import prepare_cohort, write_table
-    from netpen.io.output import staged
-    from netpen.io.results import summarize_validation, write_json
+    from netpen.cohorts import prepare_cohort
+    from netpen.report import write_table
+    from netpen.report.output import staged
+    from netpen.report.results import summarize_validation, write_json
 
     columns = outcome_flags.to_columns(
         covariates=split_commas(covariates), categorical=split_commas(categorical)

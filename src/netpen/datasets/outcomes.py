@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from netpen.errors import InputError
-from netpen.families.outcome import survival
+from netpen.outcomes import survival
 from netpen.typing import Array, Floats
 
 WEIBULL_SHAPE, WEIBULL_SCALE = 5.0, 2.0

@@ -6,10 +6,7 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import ClassVar
 
-import numpy as np
-
-from netpen.families.arrays import Derivatives, Loss, empty_derivatives
-from netpen.families.kernels import curve_each, evaluate_each
+from netpen.families.arrays import Loss
 from netpen.typing import Array, Floats, Indices
 
 
@@ -32,25 +29,6 @@ class Family(ABC):
     def take(self, rows: Indices) -> Family:
         """The same family on some of the rows."""
         return type(self)(self.y[rows], self.weight[rows], self.offset[rows])
-
-    def mean_loss(self, etas: Floats) -> Floats:
-        """The loss over the sum of weights, for each row of etas (fits x n, offset included)."""
-        values = np.empty(len(etas))
-        evaluate_each(self.loss, np.ascontiguousarray(etas), empty_derivatives(self.loss), values)
-        return values + self.loss_shift
-
-    def derivatives(self, eta: Floats) -> Derivatives:
-        """The derivatives of the mean loss at eta (offset included)."""
-        derivatives = empty_derivatives(self.loss)
-        evaluate_each(self.loss, np.ascontiguousarray(eta[None]), derivatives, np.empty(1))
-        return derivatives
-
-    def information(self, eta: Floats, columns: Floats) -> Floats:
-        """The Hessian of the mean loss in eta, times `columns` (n x k)."""
-        vectors = np.array(columns.T, dtype=np.float64, order="C")
-        product = np.empty_like(vectors)
-        curve_each(self.loss, self.derivatives(eta), vectors, product)
-        return product.T
 
     @abstractmethod
     def check_informative(self) -> None:

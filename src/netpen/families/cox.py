@@ -10,6 +10,7 @@ from scipy.special import gammaln
 from netpen.errors import InputError
 from netpen.families.arrays import BRESLOW, EFRON, Loss
 from netpen.families.base import Family
+from netpen.families.likelihood import derivatives
 from netpen.families.risk_sets import build_risk_sets
 from netpen.typing import Array, Floats, Indices
 
@@ -46,7 +47,7 @@ class Cox(Family):
 
     def log_hazard_steps(self, eta: Floats) -> tuple[Indices, Floats]:
         """For each tie, one of its rows and the log of the baseline hazard's jump at eta = 0."""
-        sets, ties = self.loss.risk_sets, self.derivatives(eta).ties
+        sets, ties = self.loss.risk_sets, derivatives(self, eta).ties
         return sets.events[sets.event_starts[:-1]].astype(np.int64), np.log(ties[:, 3]) - ties[:, 4]
 
     @property

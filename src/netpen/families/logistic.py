@@ -10,7 +10,7 @@ from scipy.special import logit
 from netpen.errors import InputError, list_some
 from netpen.families.arrays import LOGISTIC, NO_RISK_SETS, Loss
 from netpen.families.base import Family
-from netpen.families.outcome import refuse_samples
+from netpen.outcomes import refuse_samples
 from netpen.typing import Array, Floats
 
 

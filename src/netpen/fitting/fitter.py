@@ -34,7 +34,7 @@ class Fit(NamedTuple):
 
 class Fitter:
     def __init__(self, training: Training, penalty: Penalty) -> None:
-        self.training, self.penalty, self.tol = training, penalty, training.dataset.tol
+        self.training, self.penalty, self.tol = training, penalty, training.inputs.tol
         self.terms = penalty.resolve(training.setting)
         self.path: PathSolver | RotatedRidge
         if penalty.l1_ratio == 0:
@@ -177,7 +177,7 @@ def intercept_of(fit: Fit, training: Training) -> float:
 
 
 def linear_predictors(fits: Sequence[Fit], training: Training, rows: Indices) -> Floats:
-    """fits x rows of the dataset, offset included, by the training rows' means and medians."""
+    """fits x rows of the inputs, offset included, by the training rows' means and medians."""
     used, coef = stack(fits, training.design.n_columns)
-    levels = np.array([fit.level for fit in fits])[:, None] + training.dataset.family.offset[rows]
+    levels = np.array([fit.level for fit in fits])[:, None] + training.inputs.family.offset[rows]
     return levels + training.design.centered_times(coef, used, rows)

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from netpen.errors import InputError
-from netpen.fitting.dataset import Dataset
 from netpen.fitting.fitter import Fitter, intercept_of
+from netpen.fitting.inputs import Inputs
 from netpen.fitting.training import Training
 from netpen.network import Network
 from netpen.parallel import one_blas_thread
@@ -87,7 +87,7 @@ def fit_path(
         relax = check_number(relax, "relax", 0, above=True)
     penalty = as_penalty(penalty, network is not None)
     with one_blas_thread():
-        training = Training(Dataset(X, y, family=family, network=network, **options))
+        training = Training(Inputs(X, y, family=family, network=network, **options))
         fitter = Fitter(training, penalty)
         if grid is None:
             grid = fitter.default_alphas(n_alphas, min_ratio)
@@ -107,5 +107,5 @@ def fit_path(
         np.array([intercept_of(fit, training) for fit in fits]),
         np.array([fit.kkt for fit in fits]),
         sizes[given_order] / (sizes[-1] or 1.0),
-        training.dataset.names.labels,
+        training.inputs.names.labels,
     )

@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 
+from netpen.families.likelihood import information
 from netpen.fitting.matrix import dense_columns
 from netpen.fitting.training import Training
 from netpen.typing import Indices
@@ -17,7 +18,7 @@ def warn_of_separation(training: Training) -> None:
     columns = _separating_columns(training)
     if len(columns):
         warnings.warn(
-            f"The unpenalized columns {training.dataset.names.describe(columns)} predict the "
+            f"The unpenalized columns {training.inputs.names.describe(columns)} predict the "
             "outcome of some samples perfectly, as a level with no event does, so the size of "
             "their coefficients means nothing. Merge rare levels, or penalize these columns.",
             stacklevel=2,
@@ -27,14 +28,14 @@ def warn_of_separation(training: Training) -> None:
 def _separating_columns(training: Training) -> Indices:
     """Those in a direction along which the null fit has lost all its curvature."""
     design, family = training.design, training.family
-    free = np.flatnonzero((training.dataset.factors == 0) & design.varies)
+    free = np.flatnonzero((training.inputs.factors == 0) & design.varies)
     if family.name == "linear" or not 0 < len(free) <= _MOST_COLUMNS:
         return free[:0]
     values = dense_columns(design.columns.values, free)[training.rows]
     values = (values - design.center[free]) / design.deviation[free]
     values = np.column_stack([values, np.ones(len(values))])
     before, after = (
-        values.T @ family.information(eta, values)
+        values.T @ information(family, eta, values)
         for eta in (np.zeros(len(values)), training.null.eta)
     )
     # Collinear columns are flat from the start, and do no harm.

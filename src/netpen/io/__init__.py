@@ -1,32 +1,39 @@
-"""Reading researchers' files, and joining them into a cohort."""
+"""Readers of researchers' files, one module a format. `netpen.cohorts` joins what they read."""
+
+from importlib import import_module
+from typing import Any
 
 from netpen.io.clinical import read_clinical
-from netpen.io.cohort import Cohort, read_cohort
-from netpen.io.columns import Columns
 from netpen.io.expression import ExpressionOptions, read_expression, read_gene_list
 from netpen.io.formats.gmt import read_gene_sets
 from netpen.io.formats.id_map import read_id_map
-from netpen.io.model_genes import TransferOptions
 from netpen.io.networks import NetworkOptions, read_network
-from netpen.io.new_cohort import NewCohort, prepare_cohort
-from netpen.io.output import write_table
-from netpen.io.predictions import predict_cohort
 
 __all__ = [
-    "Cohort",
-    "Columns",
     "ExpressionOptions",
     "NetworkOptions",
-    "NewCohort",
-    "TransferOptions",
-    "predict_cohort",
-    "prepare_cohort",
     "read_clinical",
-    "read_cohort",
     "read_expression",
     "read_gene_list",
     "read_gene_sets",
     "read_id_map",
     "read_network",
-    "write_table",
 ]
+
+# The manual of version 0.1 imports these from here.
+_MOVED = {
+    "Cohort": "cohorts",
+    "Columns": "cohorts",
+    "NewCohort": "cohorts",
+    "TransferOptions": "cohorts",
+    "predict_cohort": "cohorts",
+    "prepare_cohort": "cohorts",
+    "read_cohort": "cohorts",
+    "write_table": "report",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MOVED:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"netpen.{_MOVED[name]}"), name)

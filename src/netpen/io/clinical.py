@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from netpen.cohorts.sample_ids import SAMPLE_NAME
 from netpen.errors import InputError, list_some
 from netpen.io.formats import gct, geo
 from netpen.io.formats.h5ad import read_obs
 from netpen.io.formats.tables import HDF5, is_text, read_table
 from netpen.io.measurements import Clues
-from netpen.io.sample_ids import SAMPLE_NAME
 from netpen.io.source import FilePath, naming, reading
 from netpen.io.table import Table, name_key
 from netpen.preprocessing.cells import is_missing, is_number, parse_numbers

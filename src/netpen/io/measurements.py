@@ -9,8 +9,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from netpen.cohorts.sample_ids import SAMPLE_NAME, match_samples
 from netpen.errors import InputError, list_some
-from netpen.io.sample_ids import SAMPLE_NAME, match_samples
 from netpen.io.source import Notes
 from netpen.io.table import Table, name_key
 from netpen.preprocessing.cells import is_missing, is_number

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import UndefinedMetricWarning
 
 from netpen.errors import InputError
-from netpen.families.outcome import as_numbers, as_survival, is_reordered, refuse_samples
+from netpen.outcomes import as_numbers, as_survival, is_reordered, refuse_samples
 from netpen.typing import Array, Floats, Indices
 
 

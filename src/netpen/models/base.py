@@ -12,8 +12,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from netpen.errors import InputError
-from netpen.fitting.dataset import Dataset, check_same_order, per_sample
 from netpen.fitting.fitter import Fit, intercept_of
+from netpen.fitting.inputs import Inputs, check_same_order, per_sample
 from netpen.fitting.matrix import as_matrix, column_medians, fill_missing, refuse_nonfinite
 from netpen.fitting.training import Training
 from netpen.network import Network
@@ -59,9 +59,9 @@ class NetworkModel(BaseEstimator):
                 params["penalty"] = as_penalty(penalty, has_network)
         return super().set_params(**params)
 
-    def dataset(self, X: Matrix, y: Any, sample_weight: Any = None, offset: Any = None) -> Dataset:
+    def inputs(self, X: Matrix, y: Any, sample_weight: Any = None, offset: Any = None) -> Inputs:
         """The checked data under this estimator's options, for code that resamples it."""
-        return Dataset(
+        return Inputs(
             X,
             y,
             family=self.family,
@@ -79,25 +79,25 @@ class NetworkModel(BaseEstimator):
     def _keep(
         self, training: Training, fit: Fit, penalty: Penalty, alpha: float, relax: float | None
     ) -> None:
-        dataset, design = training.dataset, training.design
+        inputs, design = training.inputs, training.design
         network = training.network
         for stale in ("feature_names_in_", "preparation_"):
             self.__dict__.pop(stale, None)
-        if dataset.names.labels is not None:
-            self.feature_names_in_ = dataset.names.labels
-        self.n_features_in_ = dataset.names.size
+        if inputs.names.labels is not None:
+            self.feature_names_in_ = inputs.names.labels
+        self.n_features_in_ = inputs.names.size
         self.penalty_, self.alpha_, self.relax_, self.kkt_ = penalty, alpha, relax, float(fit.kkt)
         self.coef_ = np.zeros(self.n_features_in_)
         self.coef_[fit.columns] = fit.values
         self.intercept_ = intercept_of(fit, training)
-        self.penalized_ = dataset.factors > 0
+        self.penalized_ = inputs.factors > 0
         self.mean_, self.scale_ = design.center, design.deviation
         self.network_ = network
         self.medians_: Floats | None = None
         if self.impute is not None:
             self.medians_ = np.full(self.n_features_in_, np.nan)
             self.medians_[fit.columns] = column_medians(
-                dataset.columns.values, training.rows, training.family.weight, fit.columns
+                inputs.columns.values, training.rows, training.family.weight, fit.columns
             )
         self._keep_outcome(training, fit)
 

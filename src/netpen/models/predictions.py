@@ -13,13 +13,13 @@ from sklearn.metrics import accuracy_score, r2_score
 
 from netpen.errors import InputError, list_some
 from netpen.families.cox import Cox
-from netpen.families.outcome import as_numbers, as_survival, stratum_labels
-from netpen.fitting.dataset import check_same_order
 from netpen.fitting.fitter import Fit, linear_predictors
+from netpen.fitting.inputs import check_same_order
 from netpen.fitting.training import Training
 from netpen.metrics import concordance_index
 from netpen.models.base import NetworkModel
 from netpen.models.hazard import NO_STRATUM, BaselineHazard, estimate_baselines
+from netpen.outcomes import as_numbers, as_survival, stratum_labels
 from netpen.typing import Array, Floats, Indices, Matrix
 
 RISK_GROUPS = {
@@ -51,8 +51,8 @@ class LogisticPredictions(ClassifierMixin, NetworkModel):
         return tags
 
     def _keep_outcome(self, training: Training, fit: Fit) -> None:
-        assert training.dataset.classes is not None
-        self.classes_ = training.dataset.classes
+        assert training.inputs.classes is not None
+        self.classes_ = training.inputs.classes
 
     def decision_function(self, X: Matrix, offset: Any = None) -> Floats:
         """The log odds of ``classes_[1]``."""

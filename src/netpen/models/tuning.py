@@ -10,20 +10,20 @@ import numpy as np
 from sklearn.base import clone
 
 from netpen.errors import InputError
-from netpen.fitting.dataset import check_same_order
 from netpen.fitting.fitter import Fitter
+from netpen.fitting.inputs import check_same_order
 from netpen.fitting.path import check_grid
 from netpen.fitting.separation import warn_of_separation
 from netpen.fitting.training import Training
-from netpen.models import choice as choosing
 from netpen.models.base import NetworkModel
-from netpen.models.candidates import is_auto, list_candidates, outcome_unit
-from netpen.models.folds import make_splits
-from netpen.models.scoring import criterion_name
-from netpen.models.search import Search
 from netpen.parallel import one_blas_thread
 from netpen.penalties import as_penalty
 from netpen.penalties.base import check_choice, check_flag, check_number
+from netpen.tuning import choice as choosing
+from netpen.tuning.candidates import is_auto, list_candidates, outcome_unit
+from netpen.tuning.folds import make_splits
+from netpen.tuning.scoring import criterion_name
+from netpen.tuning.search import Search
 from netpen.typing import Matrix
 
 
@@ -45,7 +45,7 @@ class FixedAlpha(NetworkModel):
         alpha = check_number(self.alpha, "alpha", 0)
         relax = None if self.relax is None else check_number(self.relax, "relax", 0, above=True)
         with one_blas_thread():
-            training = Training(self.dataset(X, y, sample_weight, offset))
+            training = Training(self.inputs(X, y, sample_weight, offset))
             _fit_and_keep(self, Fitter(training, penalty), alpha, relax)
         return self
 
@@ -79,12 +79,12 @@ class CrossValidated(NetworkModel):
         alphas = check_grid(self.alphas, self.n_alphas, self.min_ratio)
         check_same_order(X, groups=groups)
         with one_blas_thread():
-            training = Training(self.dataset(X, y, sample_weight, offset))
+            training = Training(self.inputs(X, y, sample_weight, offset))
             splits = make_splits(training, self.cv, groups, self.random_state)
             if not self.refit:
                 if len(splits) > 1:
                     raise InputError("refit=False needs one split, such as PredefinedSplit gives.")
-                training = Training(training.dataset, splits[0].train)
+                training = Training(training.inputs, splits[0].train)
             has_network, unit = self.network is not None, outcome_unit(training.family)
             candidates = list_candidates(
                 self.penalty, self.l1_ratios, self.relax, has_network, unit

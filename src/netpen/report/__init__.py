@@ -1,6 +1,6 @@
-"""report.html: one file that works offline."""
+"""All that writes results: report.html, which works offline, and the files beside it."""
 
-from netpen.report.fit import write_report
-from netpen.report.validation import write_validation_report
+import lazy_loader
 
-__all__ = ["write_report", "write_validation_report"]
+# Loaded on first use, so that writing a table does not wait for Matplotlib.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

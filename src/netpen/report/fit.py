@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from netpen import plots
 from netpen.analysis import Evaluation, Smoothness, Stability, Subnetworks, subnetworks
-from netpen.analysis.baselines import chose_network
+from netpen.analysis.evaluation.baselines import chose_network
 from netpen.analysis.wording import counted
 from netpen.errors import list_some
 from netpen.report.flow import Account

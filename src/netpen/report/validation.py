@@ -7,7 +7,7 @@ from typing import Any
 
 from netpen import plots
 from netpen.analysis import Validation, subnetworks
-from netpen.analysis.transfer import IN_SAMPLE
+from netpen.analysis.validation.result import IN_SAMPLE
 from netpen.report.flow import Account
 from netpen.report.methods import Methods
 from netpen.report.page import Finding, number, svg, write_page

@@ -113,7 +113,7 @@ class SparseColumns:
         return self.values @ coef
 
 
-Columns = DenseColumns | SparseColumns
+StoredColumns = DenseColumns | SparseColumns
 
 
 class Design:
@@ -122,7 +122,9 @@ class Design:
     One more column, of ones, follows the last: the intercept's. A constant column is all zeros.
     """
 
-    def __init__(self, columns: Columns, rows: Indices, weight: Floats, standardize: bool) -> None:
+    def __init__(
+        self, columns: StoredColumns, rows: Indices, weight: Floats, standardize: bool
+    ) -> None:
         self.columns, self.rows = columns, _as_indices(rows)
         self.n_columns = columns.shape[1]
         self._has_all_rows = np.array_equal(rows, np.arange(columns.shape[0]))

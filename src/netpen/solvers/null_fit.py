@@ -8,6 +8,7 @@ import numpy as np
 
 from netpen.errors import ConvergenceError
 from netpen.families.base import Family
+from netpen.families.likelihood import derivatives, mean_loss
 from netpen.solvers.design import Design
 from netpen.solvers.problem import ridge_penalty
 from netpen.solvers.solver import Solver, Strengths
@@ -22,7 +23,7 @@ class NullFit:
         self.coef = np.zeros(design.n_columns + 1)
         self.coef[-1] = family.initial_intercept
         self.eta = family.offset + self.coef[-1]
-        self.residual = residual = family.derivatives(self.eta).gradient
+        self.residual = residual = derivatives(family, self.eta).gradient
         # No column of unit variance has a larger gradient than this, rounding of eta included.
         size = math.sqrt(residual @ (residual / family.loss.weight)) + 1e-3 * abs(self.coef[-1])
         self.gradient_noise = 1e-10 * size * math.sqrt(design.variance[penalized].max(initial=0))
@@ -52,7 +53,7 @@ class NullFit:
     def saturation_loss(self) -> float:
         """The loss, as a `Solution` states it, at which a default path ends."""
         family = self.family
-        loss = float(family.mean_loss(self.eta[None])[0])
+        loss = float(mean_loss(family, self.eta[None])[0])
         deviance = loss - family.saturated_loss
         return (
             loss - family.loss_shift - family.saturation * deviance if deviance > 0 else -math.inf

@@ -7,6 +7,7 @@ the rows. Each pass adds the gradient to a basis for u, and Newton's method move
 import numpy as np
 from scipy.linalg import lapack
 
+from netpen.families.likelihood import derivatives, information
 from netpen.solvers.null_fit import NullFit
 from netpen.typing import Floats
 
@@ -47,7 +48,7 @@ def strong_ridge(null: NullFit, factors: Floats, alpha: float, tol: float) -> Fl
     coef = np.zeros(design.n_columns)
     coef[genes] = weights * design.there_and_back(position @ basis, genes, weights)[0]
     exact = null.eta + position[:free] @ images[:free] + design.times(coef)
-    residual = family.derivatives(exact).gradient
+    residual = derivatives(family, exact).gradient
     gradient = design.transpose_times(residual) + alpha * factors[:-1] * coef
     return coef if np.abs(np.append(gradient, residual.sum())).max() <= goal else None
 
@@ -57,11 +58,11 @@ def _newton_step(
 ) -> tuple[Floats, Floats] | None:
     """Move `position` in place. Returns eta and the loss's gradient there, or None if stuck."""
     family = null.family
-    slopes = images @ family.derivatives(eta).gradient + penalty @ position
-    _, step, failed = lapack.dposv(images @ family.information(eta, images.T) + penalty, -slopes)
+    slopes = images @ derivatives(family, eta).gradient + penalty @ position
+    _, step, failed = lapack.dposv(images @ information(family, eta, images.T) + penalty, -slopes)
     for _ in range(0 if failed else _MAX_HALVINGS):
         moved = eta + step @ images
-        residual = family.derivatives(moved).gradient
+        residual = derivatives(family, moved).gradient
         slope = step @ (images @ residual + penalty @ (position + step))
         if slope < -0.5 * (step @ slopes):
             position += step

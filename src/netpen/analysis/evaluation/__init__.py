@@ -1,0 +1,1 @@
+"""Does the method predict, and do the genes and the network help?"""

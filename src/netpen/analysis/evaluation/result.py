@@ -1,0 +1,188 @@
+"""The result of `evaluate`: paired differences, and what they allow one to claim."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from netpen.analysis.calibration import Calibration, calibrate
+from netpen.analysis.evaluation.baselines import (
+    BASELINES,
+    COVARIATES,
+    ELASTIC_NET,
+    LASSO,
+    MODEL,
+    REWIRED,
+)
+from netpen.analysis.performance import CHANCE, METRIC_NAMES, interval_row
+from netpen.analysis.wording import json_records, with_interval
+from netpen.families.base import Family
+from netpen.metrics import Estimate
+
+# Two all but identical fits can differ with an interval that excludes 0, by too little to print.
+_LEAST_GAIN = 0.001
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """Out-of-fold performance of a method ("model") and of its baselines, on the same folds.
+
+    Attributes
+    ----------
+    estimates : each method's C-index, AUC or R², with its error.
+    predictions : one row a sample and repeat: the outcome, each method's out-of-fold linear
+        predictor, and the model's `gene_score` relative to its training median. For Cox,
+        `risk` is the model's chance of an event by `horizon`.
+    fits : the number of genes and the penalty that each method chose in each outer fold, and
+        whether that penalty `uses_network`.
+    outcome : the outcome and weights of the rows of `predictions`.
+    """
+
+    family: str
+    estimates: dict[str, Estimate]
+    predictions: pd.DataFrame
+    fits: pd.DataFrame
+    outcome: Family
+    has_covariates: bool
+    uses_network: bool
+    horizon: float | None = None
+
+    def __repr__(self) -> str:
+        return f"{self.scores.round(3)}\n\n{self.verdict}"
+
+    @property
+    def metric(self) -> str:
+        return METRIC_NAMES[self.family]
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """The methods' names for a reader."""
+        return {
+            MODEL: "This method",
+            COVARIATES: "Covariates alone" if self.has_covariates else "No genes",
+            LASSO: "Lasso",
+            ELASTIC_NET: "Elastic net",
+            REWIRED: "Rewired network",
+        }
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """Each method's score with its 95% interval, and its median number of genes."""
+        rows = {method: interval_row(estimate) for method, estimate in self.estimates.items()}
+        table = pd.DataFrame(rows).T.rename_axis("method")
+        return table.assign(genes=self.fits.groupby("method")["selected"].median())
+
+    @property
+    def differences(self) -> pd.DataFrame:
+        """The model's paired gain over each baseline, with its 95% interval."""
+        rows = {
+            method: interval_row(self.estimates[MODEL] - estimate, "gain")
+            for method, estimate in self.estimates.items()
+            if method != MODEL
+        }
+        return pd.DataFrame(rows).T.rename_axis("baseline")
+
+    def _beats(self, baseline: str) -> bool:
+        if baseline not in self.estimates:
+            return False
+        gain, low, _ = self.differences.loc[baseline]
+        return bool(low > 0 and gain >= _LEAST_GAIN)
+
+    def _trails(self, baseline: str) -> bool:
+        gain, _, high = self.differences.loc[baseline]
+        return bool(high < 0 and gain <= -_LEAST_GAIN)
+
+    @property
+    def genes_help(self) -> bool:
+        """Whether the model clearly beats both chance and the covariates alone."""
+        return self._beats(COVARIATES) and self.estimates[MODEL].interval()[0] > CHANCE[self.family]
+
+    @property
+    def network_helps(self) -> bool:
+        """Whether the genes help, and the model clearly beats all three other baselines too."""
+        return self.genes_help and self._chose_network and all(map(self._beats, BASELINES))
+
+    @property
+    def _chose_network(self) -> bool:
+        return bool(self.fits.loc[self.fits["method"] == MODEL, "uses_network"].any())
+
+    def _gain(self, baseline: str) -> str:
+        gain = self.differences.loc[baseline]
+        return with_interval(gain, "+z.3f") if gain.any() else "0"
+
+    @property
+    def performance_finding(self) -> str:
+        score = with_interval(self.scores.loc[MODEL], ".3f")
+        text = f"On samples held out from both tuning and fitting, the {self.metric} is {score}."
+        alone = f" The covariates alone give {self.estimates[COVARIATES].value:.3f}."
+        return text + alone * self.has_covariates
+
+    @property
+    def genes_finding(self) -> str:
+        rival = "the covariates alone" if self.has_covariates else "a model without genes"
+        difference = f"the {self.metric} differs by {self._gain(COVARIATES)}"
+        if self.genes_help:
+            return f"The genes improve prediction: against {rival}, {difference}."
+        if self._trails(COVARIATES):
+            return f"The genes make prediction worse: against {rival}, {difference}."
+        doubt = "There is no clear evidence that the genes add anything"
+        return f"{doubt}: against {rival}, {difference}."
+
+    @property
+    def network_finding(self) -> str:
+        if not self.uses_network:
+            return "This method uses no network."
+        if not all(name in self.estimates for name in BASELINES):
+            return "The network's worth was not tested, since some baselines were left out."
+        if not self._chose_network:
+            return (
+                "The network did not help: in every outer fold, tuning chose a penalty that does "
+                "not use it."
+            )
+        plain = max((LASSO, ELASTIC_NET), key=lambda name: self.estimates[name].value)
+        evidence = (
+            f"the {self.metric} differs by {self._gain(REWIRED)} from the same method on a rewired "
+            f"network, and by {self._gain(plain)} from the {self.labels[plain].lower()}"
+        )
+        if self.network_helps:
+            return f"The network helps: {evidence}."
+        if self._trails(plain):
+            return f"A method without the network predicts better: {evidence}."
+        return f"There is no clear evidence that the network helps: {evidence}."
+
+    @property
+    def verdict(self) -> str:
+        """Whether the genes, and the network, added anything, in plain words."""
+        return f"{self.performance_finding} {self.genes_finding} {self.network_finding}"
+
+    def first_repeat(self) -> tuple[pd.DataFrame, Family]:
+        """The predictions and outcome with each sample once, for plots."""
+        rows = np.flatnonzero(self.predictions["repeat"] == 1)
+        return self.predictions.iloc[rows], self.outcome.take(rows)
+
+    @cached_property
+    def calibration(self) -> Calibration | None:
+        """The first repeat's predictions against outcomes. None where there are no risks."""
+        table, outcome = self.first_repeat()
+        if self.family != "cox":
+            eta = table["model"].to_numpy()
+            return calibrate(outcome, eta if self.family == "linear" else expit(eta))
+        if self.horizon is None or table["risk"].isna().any():
+            return None
+        return calibrate(outcome, table["risk"].to_numpy(), self.horizon)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "genes_help": self.genes_help,
+            "network_helps": self.network_helps,
+            "metric": self.metric,
+            "scores": json_records(self.scores),
+            "differences": json_records(self.differences),
+            "calibration": self.calibration and self.calibration.to_dict(),
+        }

@@ -1,0 +1,1 @@
+"""Which genes would other patients give too?"""

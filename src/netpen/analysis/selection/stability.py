@@ -1,0 +1,230 @@
+"""Stability selection: which genes are selected again and again in halves of the patients."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from netpen.analysis.selection.error_bounds import ErrorBound
+from netpen.analysis.selection.half_samples import (
+    Grid,
+    bounded_grids,
+    draw_halves,
+    selections_in_half,
+)
+from netpen.analysis.study import (
+    Study,
+    check_count,
+    feature_labels,
+    require_same_columns,
+    task_seeds,
+)
+from netpen.analysis.wording import counted
+from netpen.errors import InputError, list_some
+from netpen.fitting.path import check_grid
+from netpen.parallel import one_blas_thread, run_tasks
+from netpen.penalties.base import check_choice, check_number
+from netpen.typing import Array, Floats, Mask, Matrix
+
+MAX_SUBSAMPLES = 10_000
+_PLANNED_THRESHOLD = 0.75
+_LEAST_THRESHOLD = 0.6
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Stability:
+    """The result of `stability_selection`.
+
+    Attributes
+    ----------
+    probabilities : one a column: the largest share of half-samples, over the grid, that selected
+        it. An unpenalized column is in every fit, and has 1.
+    selected : the genes whose probability reaches `threshold`: names, or positions for an array.
+    expected_false : the bound on the expected number of false genes among them.
+    assumptions : what that bound rests on.
+    mean_size : how many genes a half-sample selected anywhere on the grid, on average.
+    alphas, l1_ratios, counts : the grid, and how many half-samples selected each column there.
+    model : the fit to all samples, whose penalty was resampled.
+    """
+
+    probabilities: Floats
+    threshold: float
+    expected_false: float
+    assumptions: str
+    mean_size: float
+    sampling: str
+    n_subsamples: int
+    alphas: Floats
+    l1_ratios: Floats
+    counts: Array
+    model: Any
+
+    def __repr__(self) -> str:
+        return f"Stability({counted(len(self.selected), 'gene')} at {self.threshold:g} or above)"
+
+    @property
+    def is_stable(self) -> Mask:
+        return (self.probabilities >= self.threshold) & self.model.penalized_
+
+    @property
+    def selected(self) -> Array:
+        return feature_labels(self.model)[self.is_stable]
+
+    def table(self) -> pd.DataFrame:
+        """One row for each gene that the model or any half-sample selected, most stable first."""
+        in_model = self.model.coef_ != 0
+        genes = np.flatnonzero(((self.probabilities > 0) | in_model) & self.model.penalized_)
+        genes = genes[np.argsort(-self.probabilities[genes], kind="stable")]
+        return pd.DataFrame(
+            {
+                "feature": feature_labels(self.model)[genes],
+                "probability": self.probabilities[genes],
+                "stable": self.is_stable[genes],
+                "in_model": in_model[genes],
+            }
+        )
+
+    def summary(self) -> pd.DataFrame:
+        """Sun's Table 3: the probabilities of the model's genes, and of those linked to another."""
+        genes = self.model.summary().query("penalized")
+        values = pd.Series(self.probabilities, feature_labels(self.model))[genes["feature"]]
+        rows = {"all": values, "linked": values[genes["selected_neighbors"].to_numpy() > 0]}
+        table = pd.DataFrame({name: part.describe() for name, part in rows.items()}).T
+        table = table.rename(columns={"count": "genes", "25%": "q1", "50%": "median", "75%": "q3"})
+        return table[["genes", "min", "q1", "median", "mean", "q3", "max"]].astype({"genes": int})
+
+    def describe(self) -> str:
+        """The finding in plain words."""
+        stable = self.table().query("stable")["feature"]
+        rule = (
+            f"in at least {self.threshold:.0%} of {self.n_subsamples:,} random halves of the data"
+        )
+        if stable.empty:
+            best = self.probabilities[self.model.penalized_].max(initial=0)
+            return (
+                f"No gene was selected {rule}; the highest share was {best:.0%}. These data do "
+                "not single out any gene reliably."
+            )
+        return (
+            f"{counted(len(stable), 'gene')} {'was' if len(stable) == 1 else 'were'} selected "
+            f"{rule}: {list_some(stable, 8)}. The expected number of false ones among them is "
+            f"at most {self.expected_false:,.1f}."
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("threshold", "expected_false", "assumptions", "mean_size", "sampling")
+        return {
+            "finding": self.describe(),
+            "selected": self.selected.tolist(),
+            "subsamples": self.n_subsamples,
+            **{name: getattr(self, name) for name in names},
+        }
+
+
+def stability_selection(
+    estimator: Any,
+    X: Matrix,
+    y: Any,
+    *,
+    sampling: str = "pairs",
+    n_subsamples: int = 100,
+    alphas: Any = None,
+    threshold: float | None = None,
+    expected_false: float = 1.0,
+    sample_weight: Any = None,
+    offset: Any = None,
+    groups: Any = None,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> Stability:
+    """Refit the estimator's penalty to half-samples, balanced on events or classes.
+
+    An estimator that is not fitted yet is first fitted to all samples, to choose its penalty.
+
+    Parameters
+    ----------
+    sampling : "pairs" uses both halves of each random split; "halves" draws each half afresh.
+    alphas : by default, from the top of the path down to where the bound allows. "tuning" is the
+        whole (alpha, l1_ratio) grid that the estimator tried; with sampling="halves" that is Sun's
+        section 5.3. A list gives the alphas outright.
+    threshold : the probability from which a gene is stable, above 0.5. By default the lowest
+        from 0.6 up that meets the bound.
+    expected_false : how many false genes may be expected among the stable ones.
+    groups : the subject of each row. A subject's rows are drawn together.
+    """
+    check_choice(sampling, "sampling", ("pairs", "halves"))
+    if check_count(n_subsamples, "n_subsamples", 10, MAX_SUBSAMPLES) % 2 and sampling == "pairs":
+        raise InputError(f"Half-samples come in pairs: n_subsamples is odd, {n_subsamples}.")
+    check_number(expected_false, "expected_false", 0, above=True)
+    if threshold is not None:
+        check_number(threshold, "threshold", 0.5, 1, above=True)
+    study = Study(estimator, X, y, sample_weight, offset, groups)
+    with one_blas_thread():
+        halves = draw_halves(study, task_seeds(random_state, n_subsamples), sampling == "pairs")
+    model = estimator if hasattr(estimator, "coef_") else study.fit(estimator)
+    require_same_columns(model, study.inputs)
+    if model.penalty_.l1_ratio == 0:
+        raise InputError("Ridge selects every gene. Stability selection needs l1_ratio above 0.")
+    gene_count = max(1, len(study.whole.null.penalized))
+    bound = ErrorBound(gene_count, n_subsamples, sampling == "pairs")
+
+    largest = np.inf
+    if alphas is None:
+        largest = bound.largest_size(threshold or _PLANNED_THRESHOLD, expected_false)
+        grids = bounded_grids(study, model.penalty_, halves, largest, n_jobs)
+    else:
+        grids = _given_grids(model, alphas)
+    label = "Stability selection" if progress else None
+    selections = run_tasks(
+        selections_in_half, halves, shared=(study, grids), n_jobs=n_jobs, progress=label
+    )
+    counts, sizes = _tally(selections, study.inputs.names.size)
+    kept = np.count_nonzero(sizes <= largest)
+    mean_size = float(sizes[:kept].max(initial=0))
+    if threshold is None:
+        threshold = bound.lowest_threshold(mean_size, expected_false, _LEAST_THRESHOLD)
+    return Stability(
+        np.where(model.penalized_, counts[:kept].max(axis=0, initial=0) / n_subsamples, 1.0),
+        float(threshold),
+        bound.expected_false(mean_size, threshold),
+        bound.assumptions,
+        mean_size,
+        sampling,
+        n_subsamples,
+        np.concatenate([grid.alphas for grid in grids])[:kept],
+        np.array([grid.penalty.l1_ratio for grid in grids for _ in grid.alphas], float)[:kept],
+        counts[:kept],
+        model,
+    )
+
+
+def _given_grids(model: Any, alphas: Any) -> list[Grid]:
+    penalty = model.penalty_
+    if not isinstance(alphas, str):
+        return [Grid(penalty, np.unique(np.asarray(check_grid(alphas, 1, None)))[::-1])]
+    check_choice(alphas, "alphas, unless it is a list,", (None, "tuning"))
+    if not hasattr(model, "cv_results_"):
+        return [Grid(penalty, np.array([model.alpha_]))]
+    grids = []
+    for (name, ratio), tried in model.cv_results_.groupby(["penalty", "l1_ratio"], sort=False):
+        variant = penalty if ratio == penalty.l1_ratio else clone(penalty)
+        if variant is not penalty and "l1_ratio" in variant.get_params():
+            variant.set_params(l1_ratio=float(ratio))
+        if ratio > 0 and str(variant) == name:
+            grids.append(Grid(variant, np.unique(tried["alpha"])[::-1]))
+    return grids
+
+
+def _tally(selections: list[Array], column_count: int) -> tuple[Array, Floats]:
+    """For each grid point: each column's count, and the mean number of genes selected so far."""
+    counts = np.zeros((len(selections[0]), column_count), dtype=np.int32)
+    sizes = np.zeros(len(counts))
+    for packed in selections:
+        counts += np.unpackbits(packed, axis=1, count=column_count)
+        sizes += np.bitwise_count(np.bitwise_or.accumulate(packed)).sum(axis=1)
+    return counts, sizes / len(selections)

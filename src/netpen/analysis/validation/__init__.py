@@ -1,0 +1,1 @@
+"""Does a fitted model hold in another cohort?"""

@@ -1,0 +1,177 @@
+"""The result of `validate`: how well a model carries over to a new cohort."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from netpen.analysis.calibration import Calibration
+from netpen.analysis.performance import CHANCE, METRIC_NAMES, interval_row
+from netpen.analysis.regression import Effect
+from netpen.analysis.validation.random_signatures import RandomSignatures
+from netpen.analysis.wording import json_records, p_text, with_interval
+from netpen.errors import list_some
+from netpen.families.base import Family
+from netpen.metrics import Estimate
+
+EFFECT_NAMES = {"cox": "hazard ratio", "logistic": "odds ratio", "linear": "change in outcome"}
+IN_SAMPLE = (
+    "These are the samples that the model was fitted to, so this is no validation: every figure "
+    "here would look good for pure noise too. For one cohort, use nested cross-validation."
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Validation:
+    """A frozen model's performance on a new cohort.
+
+    Attributes
+    ----------
+    estimates : the C-index, AUC or R² of the "model", and with covariates also of its "genes" and
+        its "covariates" part.
+    effects : regression coefficients: of the "gene_score" per standard deviation in this cohort,
+        of the same adjusted for `adjusted_for`, of "high_risk" against low, and the
+        "calibration_slope", which is 1 if the model's effects have the right size.
+    proportional_hazards_p : small if the gene score's hazard ratio changes over time.
+    calibration, random_signatures : None where they cannot be had; `notes` says why.
+    coverage : the share of the genes' coefficient weight that this cohort measures.
+    predictions : each sample's score, gene score and, for Cox, risk group by the training median.
+    is_training : whether the samples are those that the model was fitted to.
+    time_unit : the model's, unless this cohort's times may be in another.
+    """
+
+    family: str
+    estimates: dict[str, Estimate]
+    effects: dict[str, Effect]
+    adjusted_for: list[Any]
+    proportional_hazards_p: float
+    calibration: Calibration | None
+    random_signatures: RandomSignatures | None
+    coverage: float
+    notes: list[str]
+    predictions: pd.DataFrame
+    outcome: Family
+    subjects: int
+    is_absolute: bool
+    is_training: bool
+    time_unit: str | None
+
+    def __repr__(self) -> str:
+        return f"{self.scores.round(3)}\n\n{self.associations.round(3)}\n\n{self.verdict}"
+
+    @property
+    def metric(self) -> str:
+        return METRIC_NAMES[self.family]
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """Each score with its 95% interval, and the model's paired gain over its covariates."""
+        estimates = dict(self.estimates)
+        if "covariates" in estimates:
+            estimates["gain"] = estimates["model"] - estimates["covariates"]
+        return pd.DataFrame({name: interval_row(each) for name, each in estimates.items()}).T
+
+    @property
+    def associations(self) -> pd.DataFrame:
+        """`effects` as hazard or odds ratios, with 95% intervals. Slopes stay as they are."""
+        order = ("gene_score", "gene_score_adjusted", "high_risk", "calibration_slope")
+        names = [name for name in order if name in self.effects]
+        table = pd.DataFrame([self.effects[name] for name in names], index=names)
+        if self.family != "linear":
+            table.iloc[:-1, :3] = np.exp(table.iloc[:-1, :3])
+        return table
+
+    @property
+    def beats_chance(self) -> bool:
+        return self.estimates["model"].interval()[0] > CHANCE[self.family]
+
+    @property
+    def genes_help(self) -> bool:
+        """Whether the gene score clearly goes with the outcome, after any covariates."""
+        return self.effects.get("gene_score_adjusted", self.effects["gene_score"]).low > 0
+
+    @property
+    def performance_finding(self) -> str:
+        if math.isnan(self.estimates["model"].value):
+            return f"The {self.metric} is undefined: no two samples' outcomes can be told apart."
+        score = with_interval(self.scores.loc["model"], ".3f")
+        degree = "better" if self.beats_chance else "not clearly better"
+        rival = "this cohort's mean" if self.family == "linear" else "chance"
+        return f"In this cohort the {self.metric} is {score}, {degree} than {rival}."
+
+    @property
+    def genes_finding(self) -> str:
+        table, style = self.associations, ".3g" if self.family == "linear" else ".2f"
+        if math.isnan(table.loc["gene_score", "value"]):
+            return "The gene score's effect has no finite estimate in this cohort."
+        text = (
+            f"The gene score's {EFFECT_NAMES[self.family]} per standard deviation is "
+            f"{with_interval(table.loc['gene_score'], style)}"
+        )
+        if self.adjusted_for and not math.isnan(table.loc["gene_score_adjusted", "value"]):
+            adjusted = with_interval(table.loc["gene_score_adjusted"], style)
+            text += f", and {adjusted} adjusted for {list_some(self.adjusted_for)}"
+        lead = (
+            "The genes carry information"
+            if self.genes_help
+            else "There is no clear evidence that the genes carry information"
+        )
+        return f"{lead}{' beyond the covariates' if self.adjusted_for else ''}. {text}."
+
+    @property
+    def proportional_hazards_finding(self) -> str | None:
+        p_value = self.proportional_hazards_p
+        if math.isnan(p_value):
+            return None
+        if p_value <= 0.05:
+            return (
+                f"The gene score's hazard ratio changes over time ({p_text(p_value)}), so read it "
+                "as an average over the follow-up."
+            )
+        return (
+            f"There is no clear sign that the hazard ratio changes over time ({p_text(p_value)})."
+        )
+
+    @property
+    def findings(self) -> list[str]:
+        """All findings and notes, in plain words."""
+        findings = [IN_SAMPLE] * self.is_training + [self.performance_finding, self.genes_finding]
+        findings += [self.random_signatures.describe()] if self.random_signatures else []
+        findings += [self.calibration.describe(self.time_unit)] if self.calibration else []
+        return list(filter(None, [*findings, self.proportional_hazards_finding, *self.notes]))
+
+    @property
+    def verdict(self) -> str:
+        return " ".join(self.findings)
+
+    def to_dict(self) -> dict[str, Any]:
+        signatures, calibration, drift = (
+            self.random_signatures,
+            self.calibration,
+            self.proportional_hazards_p,
+        )
+        return {
+            "verdict": self.verdict,
+            "is_training": self.is_training,
+            "metric": self.metric,
+            "scores": json_records(self.scores),
+            "associations": json_records(self.associations),
+            "adjusted_for": self.adjusted_for,
+            "proportional_hazards_p": None if math.isnan(drift) else drift,
+            "coverage": self.coverage,
+            "time_unit": self.time_unit,
+            "calibration": calibration and calibration.to_dict(),
+            "random_signatures": signatures
+            and {
+                "size": signatures.size,
+                "count": len(signatures.scores),
+                "share_as_good": signatures.share_as_good,
+                "p_value": signatures.p_value,
+                "beaten": signatures.are_beaten,
+            },
+            "notes": self.notes,
+        }

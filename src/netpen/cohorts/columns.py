@@ -1,0 +1,116 @@
+"""What the clinical columns mean."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+from netpen.cohorts.join import resolve_column
+from netpen.errors import InputError
+from netpen.io.clinical import ClinicalTable
+from netpen.io.table import name_key
+from netpen.preprocessing.preparation import TimeUnit
+
+_SINGLE = ("time", "event", "start", "outcome", "strata", "subject", "weights", "offset")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Columns:
+    """The clinical columns to use. Give `time` and `event`, or `outcome`.
+
+    Attributes
+    ----------
+    event_values : the values of `event` that are events, where that is not plain.
+    start : the start of each row's period at risk; a sample may then have several rows.
+    time_unit : the unit of the times, if the column's name does not state it.
+    horizon : the time at which to censor all follow-up.
+    family : "linear" or "logistic". By default two distinct values make an outcome logistic.
+    positive : the class whose probability is modelled.
+    covariates : columns that enter the model without a penalty.
+    categorical : covariates that are categories though they look like numbers. Write
+        "stage=1" to choose the reference level, which is otherwise the commonest.
+    missing_covariates : "drop" the sample, or "impute" inside each fold.
+    subject : rows with the same value stay in one fold, and are all kept.
+    id_column : the column of sample ids, where two match equally well.
+    all_samples : keep normal tissue, and every sample of a patient.
+    """
+
+    time: str | None = None
+    event: str | None = None
+    event_values: Sequence[str] = ()
+    start: str | None = None
+    strata: str | None = None
+    time_unit: TimeUnit | None = None
+    horizon: float | None = None
+    outcome: str | None = None
+    family: Literal["linear", "logistic"] | None = None
+    positive: str | None = None
+    covariates: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    missing_covariates: Literal["drop", "impute"] | None = None
+    subject: str | None = None
+    weights: str | None = None
+    offset: str | None = None
+    id_column: str | None = None
+    all_samples: bool = False
+
+    def __post_init__(self) -> None:
+        if any(isinstance(x, str) for x in (self.event_values, self.covariates, self.categorical)):
+            raise InputError("event_values, covariates and categorical must be lists of text.")
+        if (self.time is None) != (self.event is None):
+            raise InputError("A survival outcome needs both --time and --event.")
+        if self.time is not None and self.outcome is not None:
+            raise InputError("Give --time and --event for survival, or --outcome, but not both.")
+        survival_only = ("event_values", "start", "strata", "time_unit", "horizon")
+        for name in survival_only if self.outcome else ("family", "positive") if self.time else ():
+            if getattr(self, name):
+                needs = "--time and --event" if self.outcome else "--outcome"
+                raise InputError(f"--{name.replace('_', '-')} goes with {needs} only.")
+        if self.horizon is not None and not 0 < self.horizon < float("inf"):
+            raise InputError(f"--horizon must be a positive time, not {self.horizon:g}.")
+
+    @property
+    def has_outcome(self) -> bool:
+        return self.time is not None or self.outcome is not None
+
+    @property
+    def outcome_names(self) -> list[str]:
+        return [name for name in (self.time, self.event, self.start, self.outcome) if name]
+
+    @property
+    def names(self) -> list[str]:
+        """Every column that is used, once."""
+        named = [*(getattr(self, field) for field in _SINGLE), *self.covariates]
+        return list(dict.fromkeys(filter(None, named)))
+
+    @property
+    def references(self) -> dict[str, str | None]:
+        """The reference level, or None, of each covariate named as categorical."""
+        parts = [entry.partition("=") for entry in self.categorical]
+        return {name: level if has_level else None for name, has_level, level in parts}
+
+    def resolved(self, tables: Sequence[ClinicalTable]) -> Self:
+        """With every name spelt as the tables spell it, and `categorical` among `covariates`."""
+
+        def resolve(name: str) -> str:
+            return resolve_column(name, tables)
+
+        if self.id_column is not None:
+            resolve(self.id_column)
+        singles = {field: resolve(name) for field in _SINGLE if (name := getattr(self, field))}
+        categorical = [
+            resolve(name) + ("" if level is None else f"={level}")
+            for name, level in self.references.items()
+        ]
+        covariates = list(dict.fromkeys(map(resolve, [*self.covariates, *self.references])))
+        columns = replace(self, covariates=covariates, categorical=categorical, **singles)  # type: ignore[arg-type]
+        roles = [name_key(name) for name in (*columns.outcome_names, *covariates)]
+        if repeated := [
+            name
+            for name in columns.names
+            if roles.count(name_key(name)) > 1 and name in columns.outcome_names
+        ]:
+            raise InputError(
+                f"Column {repeated[0]!r} is named twice among the outcome and the covariates. "
+                "Each needs a column of its own."
+            )
+        return columns

@@ -1,0 +1,185 @@
+"""Taking a new cohort's expression values to a fitted model's genes and scale."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from netpen.cohorts.patients import Rows
+from netpen.errors import InputError, list_some
+from netpen.io.expression import ExpressionOptions, gene_matrix, load_expression
+from netpen.io.formats.id_map import read_id_map
+from netpen.io.measurements import Measurements
+from netpen.io.source import FilePath, Notes, naming
+from netpen.network.labels import match_labels
+from netpen.preprocessing import Preparation
+from netpen.preprocessing.genes import IdMap, best_id_map, plain_id
+from netpen.preprocessing.rescaling import (
+    are_training_means,
+    describe_scale_difference,
+    moments,
+    rescale,
+)
+from netpen.typing import Array, Floats, Indices
+
+_MOST_DENSE_CELLS = 10_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class TransferOptions:
+    """What to do where a new cohort differs from the training one.
+
+    Attributes
+    ----------
+    fill_missing_genes : hold the model's genes that were not measured at their training mean.
+    gene_score_only : use no covariates, and give only the genes' part of the score.
+    rescale : standardize each gene within the cohort. Absolute predictions are then withheld.
+    reference : a larger expression file from the same platform, to standardize by instead.
+    same_scale : vouch that the scales agree, though the values say otherwise.
+    """
+
+    fill_missing_genes: bool = False
+    gene_score_only: bool = False
+    rescale: bool = False
+    reference: FilePath | None = None
+    same_scale: bool = False
+
+
+class ModelGenes:
+    """A model's genes, and the steps that take a file's values to them."""
+
+    def __init__(self, model: Any, preparation: Preparation, options: ExpressionOptions) -> None:
+        features = pd.Index(model.feature_names_in_, dtype=object)
+        is_gene = ~features.isin(preparation.covariate_features)
+        medians = model.mean_ if model.medians_ is None else model.medians_
+        self.typical = pd.Series(np.where(np.isnan(medians), model.mean_, medians), index=features)
+        self.names = features[is_gene].to_numpy()
+        self.mean, self.scale = model.mean_[is_gene], model.scale_[is_gene]
+        self.weight = np.abs(model.coef_[is_gene]) * self.scale
+        self.options = options
+        self.transform = options.chosen_transform() or preparation.transform
+        self.stored_map = preparation.id_map
+        self.given_maps = [read_id_map(path) for path in options.id_map]
+
+    def load(self, path: FilePath, samples: set[str]) -> Measurements:
+        ids = [*self.stored_map, *(label for id_map in self.given_maps for label in id_map)]
+        return load_expression(path, self.options.clues(samples, [*self.names, *ids]))
+
+    def prepare(
+        self, measurements: Measurements, rows: Rows, transfer: TransferOptions
+    ) -> tuple[pd.DataFrame, Notes]:
+        values, notes = self._aligned(measurements, rows.positions)
+        columns = self._kept(measurements)
+        names, needed = self.names[columns], self.weight[columns] > 0
+        mean, scale = self.mean[columns], self.scale[columns]
+        if are_training_means(moments(values)[0], mean, scale):
+            notes["recognized_as"] = "the training samples"
+        if transfer.reference is not None:
+            other = self.load(transfer.reference, set())
+            with naming(transfer.reference):
+                tumours = Rows.of(other.samples, pd.DataFrame(index=range(len(other.samples))))
+                reference = self._aligned(
+                    other, tumours.without_normal_tissue().positions, columns
+                )[0]
+                values = rescale(values, reference, mean, scale)
+            notes["rescaled_by"] = str(transfer.reference)
+        elif transfer.rescale:
+            distinct = np.unique(rows.positions, return_index=True)[1]
+            values = rescale(values, values[distinct], mean, scale)
+            notes["rescaled_by"] = "the cohort itself"
+
+        gaps = np.isnan(values)
+        absent = gaps.all(axis=0)
+        is_vouched_for = "rescaled_by" in notes or transfer.same_scale
+        other_scale = (
+            "" if is_vouched_for or absent.all() else self._scale_fault(values, mean, scale)
+        )
+        try:
+            notes |= self._settle_absent(
+                names, absent & needed, self.weight[columns], measurements, transfer
+            )
+        except InputError as error:
+            # Another platform usually has both faults, and one message spares a second try.
+            raise InputError(f"{error} {other_scale}".rstrip()) from None
+        if other_scale:
+            raise InputError(other_scale)
+        unmeasured = gaps[:, needed].all(axis=1) & needed.any()
+        if unmeasured.any():
+            raise InputError(
+                f"Samples {list_some(rows.clinical.index[unmeasured])} have no value for any of "
+                "the model's genes. Remove them."
+            )
+        notes["missing_values_imputed"] = int(gaps[:, needed & ~absent].sum())
+        filled = np.where(gaps, np.where(absent, mean, self.typical[names].to_numpy()), values)
+        kept = ~absent | needed
+        return pd.DataFrame(filled[:, kept], index=rows.clinical.index, columns=names[kept]), notes
+
+    def _kept(self, measurements: Measurements) -> Indices:
+        """A sparse matrix is made dense, so a large one only in the genes that the model uses."""
+        cells = len(measurements.samples) * len(self.names)
+        is_affordable = not sparse.issparse(measurements.values) or cells <= _MOST_DENSE_CELLS
+        return np.flatnonzero((self.weight > 0) | is_affordable)
+
+    def _aligned(
+        self, measurements: Measurements, rows: Indices, columns: Indices | None = None
+    ) -> tuple[Floats, Notes]:
+        """Samples x the model's genes, with NaN where the file has no value."""
+        ids = [plain_id(label) for label in measurements.ids]
+        id_map: IdMap | None = best_id_map(ids, self.given_maps)
+        id_map = id_map or best_id_map(ids, [self.stored_map])
+        values, genes, notes = gene_matrix(measurements, rows, self.transform, id_map)
+        if id_map is self.stored_map:
+            lacking = {self.stored_map[label] for label in self.stored_map.keys() - set(ids)}
+            partial = lacking & set(genes) & set(self.names[self.weight > 0])
+            notes["model_genes_lacking_some_of_their_training_rows"] = sorted(partial)
+        columns = self._kept(measurements) if columns is None else columns
+        position = match_labels(self.names[columns], genes)
+        aligned = np.full((len(rows), len(columns)), np.nan)
+        found = values[:, position[position >= 0]]
+        aligned[:, position >= 0] = found.toarray() if sparse.issparse(found) else found
+        return aligned, notes
+
+    def _settle_absent(
+        self,
+        names: Array,
+        absent: Array,
+        weight: Floats,
+        measurements: Measurements,
+        transfer: TransferOptions,
+    ) -> Notes:
+        needed = int((weight > 0).sum())
+        if not absent.any():
+            return {"model_genes_measured": needed}
+        share = weight[absent].sum() / weight.sum()
+        heaviest_first = list(names[absent][np.argsort(-weight[absent], kind="stable")])
+        if absent.sum() == needed:
+            raise InputError(
+                f"It has none of the model's {needed:,} genes, which carry 100% of the "
+                f"coefficient weight: {list_some(heaviest_first)}. Its ids are such as "
+                f"{list_some(measurements.ids[:4])}; if they are of another kind, give an --id-map."
+            )
+        if not transfer.fill_missing_genes:
+            raise InputError(
+                f"It lacks {absent.sum():,} of the model's {needed:,} genes, which carry "
+                f"{share:.1%} of the coefficient weight: {list_some(heaviest_first, 10)}. Fit "
+                "again with this file as --restrict-genes, or hold them at their training mean "
+                "with --fill-missing-genes."
+            )
+        return {
+            "model_genes_measured": needed - int(absent.sum()),
+            "model_genes_filled_in": heaviest_first,
+            "share_of_coefficient_weight_filled_in": round(float(share), 4),
+        }
+
+    def _scale_fault(self, values: Floats, mean: Floats, scale: Floats) -> str:
+        difference = describe_scale_difference(values, mean, scale)
+        if not difference:
+            return ""
+        return (
+            f"It is on another scale than the training data: {difference}. Use --rescale to "
+            "standardize each gene within this cohort, which gives ranks and groups but no "
+            f"absolute probabilities. If only the logs differ, set --transform (it is "
+            f"{self.transform.name}). If the scales do agree, say so with --same-scale."
+        )

@@ -1,0 +1,232 @@
+"""Preparing a new cohort for a fitted model."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from netpen.cohorts import responses
+from netpen.cohorts.cohort import (
+    Account,
+    as_paths,
+    code_covariates,
+    describe_covariates,
+    gather_rows,
+    known_ids,
+    learn_covariates,
+)
+from netpen.cohorts.columns import Columns
+from netpen.cohorts.model_genes import ModelGenes, TransferOptions
+from netpen.cohorts.patients import Rows
+from netpen.errors import InputError, list_some
+from netpen.io.clinical import load_clinical
+from netpen.io.expression import ExpressionOptions
+from netpen.io.source import FilePath, naming
+from netpen.io.table import name_key
+from netpen.preprocessing import BinaryOutcome, CategoricalCovariate, Preparation, SurvivalOutcome
+from netpen.preprocessing.cells import column_levels, level_key
+from netpen.preprocessing.outcomes import convert_times
+from netpen.preprocessing.preparation import Outcome
+from netpen.typing import Array, Floats
+
+_GENES_ALONE = " To score by the genes alone, use --gene-score-only."
+
+
+@dataclass(frozen=True, repr=False)
+class NewCohort:
+    """A cohort in a model's own terms.
+
+    Attributes
+    ----------
+    X : the training genes that were measured, those that were filled in, and the covariates.
+        Nothing is missing. Of a large sparse file only the selected genes are kept.
+    y : the outcome, if its columns were named, with times in the model's unit; else None.
+    strata : each row's stratum, if the model has strata and the cohort has their column.
+    rescaled, gene_score_only : whether only ranks, or only the genes' score, can be trusted.
+    added_covariates : the columns of X that hold covariates which the model does not have.
+    horizon : the time at which follow-up was censored, in the model's unit; or None.
+    same_unit : whether both cohorts state their unit of time, so that the two surely agree.
+    """
+
+    X: pd.DataFrame
+    y: Array | None
+    strata: Array | None
+    sample_weight: Floats | None
+    offset: Floats | None
+    groups: Array | None
+    rescaled: bool
+    gene_score_only: bool
+    added_covariates: list[str]
+    horizon: float | None
+    same_unit: bool
+    account: Account
+
+    @property
+    def validation_options(self) -> dict[str, Any]:
+        """Arguments for ``netpen.validate(model, cohort.X, cohort.y, ...)``."""
+        names = ("horizon", "same_unit", "sample_weight", "offset", "groups")
+        return {name: getattr(self, name) for name in names} | {
+            "covariates": self.added_covariates,
+            "absolute": not self.rescaled,
+            "genes_only": self.gene_score_only,
+            "in_sample": "recognized_as" in self.account["genes"],
+        }
+
+
+def prepare_cohort(
+    model: Any,
+    expression: FilePath,
+    clinical: FilePath | Sequence[FilePath] = (),
+    *,
+    columns: Columns | None = None,
+    transfer: TransferOptions | None = None,
+    expression_options: ExpressionOptions | None = None,
+) -> NewCohort:
+    """Take a new cohort's files through the steps that `model.preparation_` records.
+
+    The model names its own covariates, strata and offset. Give `columns` to read an outcome or
+    further covariates too, or to say what to do with missing ones. `expression_options` may name
+    another transform or id map, for another platform.
+    """
+    transfer, options = transfer or TransferOptions(), expression_options or ExpressionOptions()
+    preparation = preparation_of(model)
+    genes = ModelGenes(model, preparation, options)
+    tables = [load_clinical(path) for path in as_paths(clinical)]
+    columns = columns or Columns()
+    measurements = genes.load(expression, known_ids(tables, columns))
+
+    covariates = [] if transfer.gene_score_only else preparation.covariates
+    available = [name for table in tables for name in table.table.names]
+    available += [] if measurements.clinical is None else list(measurements.clinical)
+    columns = _with_model_columns(columns, preparation, available, transfer, clinical)
+    rows, columns, account = gather_rows(expression, measurements, tables, columns)
+    if columns.strata:
+        rows = _with_trained_strata(rows, columns.strata, getattr(model, "baseline_hazard_", ()))
+    with naming(*(as_paths(clinical) or [expression])):
+        outcome = None
+        if columns.has_outcome:
+            rows = responses.drop_incomplete(rows, columns)
+            outcome = _new_outcome(rows, columns, preparation.outcome)
+            rows = responses.cut_at_horizon(rows, outcome)
+        rows = responses.settle_missing_covariates(rows, columns, outcome, _GENES_ALONE)
+        response = responses.make_response(rows, columns, outcome)
+        if response.offset is not None and np.isnan(response.offset).any():
+            lacking = list_some(rows.clinical.index[np.isnan(response.offset)])
+            raise InputError(f"The offset is missing for {lacking}.{_GENES_ALONE}")
+        # The model's covariates come first, spelt as this cohort spells them.
+        spelt = dict(zip(columns.covariates, (one.column for one in covariates), strict=False))
+        coded = code_covariates(covariates, rows.clinical.rename(columns=spelt))
+        further = replace(columns, covariates=columns.covariates[len(covariates) :])
+        added = learn_covariates(rows.clinical, further, {*genes.names, *coded})
+        coded_added = code_covariates(added, rows.clinical)
+        horizon, same_unit = None, False
+        if outcome is not None and response.y is not None:
+            account["outcome"] = responses.describe_outcome(rows.clinical, response.y, outcome)
+        if isinstance(outcome, SurvivalOutcome) and response.y is not None:
+            horizon, same_unit = _convert_outcome(response.y, outcome, preparation.outcome, columns)
+
+    with naming(expression):
+        X, gene_notes = genes.prepare(measurements, rows, transfer)
+    account |= {"samples": rows.notes | {"used": X.index.nunique()}, "genes": gene_notes}
+    fills = {name: genes.typical[name] for name in coded} | coded_added.median().to_dict()
+    coded = pd.concat([coded, coded_added], axis=1)
+    account["covariates"] = describe_covariates([*covariates, *added], coded)
+    coded = coded.fillna(fills)
+    strata = column_levels(rows.clinical[columns.strata]).to_numpy() if columns.strata else None
+    return NewCohort(
+        pd.concat([X, coded.set_axis(X.index)], axis=1),
+        response.y,
+        strata,
+        response.sample_weight,
+        response.offset,
+        response.groups,
+        transfer.rescale or transfer.reference is not None,
+        transfer.gene_score_only,
+        list(coded_added),
+        horizon,
+        same_unit,
+        account,
+    )
+
+
+def preparation_of(model: Any) -> Preparation:
+    """The model's recorded steps. Without any, all its columns come from the expression file."""
+    if not hasattr(model, "feature_names_in_"):
+        raise InputError(
+            "The model was fitted on a plain array, so it has no gene names to match a file by. "
+            "Fit it on a data frame."
+        )
+    return getattr(model, "preparation_", None) or Preparation()
+
+
+def _with_model_columns(
+    columns: Columns,
+    preparation: Preparation,
+    available: list[str],
+    transfer: TransferOptions,
+    clinical: FilePath | Sequence[FilePath],
+) -> Columns:
+    """The user's columns, and those that the model needs."""
+    keys = set(map(name_key, available))
+    covariates = [] if transfer.gene_score_only else preparation.covariates
+    offset = None if transfer.gene_score_only else columns.offset or preparation.offset
+    needed = [one.column for one in covariates] + ([offset] if offset else [])
+    if absent := [name for name in needed if name_key(name) not in keys]:
+        with naming(*as_paths(clinical)):
+            raise InputError(
+                f"The model also needs the clinical columns {list_some(map(repr, absent), 20)}. "
+                f"Give a --clinical table that has them.{_GENES_ALONE}"
+            )
+    strata = columns.strata or getattr(preparation.outcome, "strata", None)
+    return replace(
+        columns,
+        covariates=[*(one.column for one in covariates), *columns.covariates],
+        categorical=[
+            *(one.column for one in covariates if isinstance(one, CategoricalCovariate)),
+            *columns.categorical,
+        ],
+        offset=offset,
+        strata=strata if columns.strata or name_key(strata or "?") in keys else None,
+    )
+
+
+def _with_trained_strata(rows: Rows, column: str, trained: Iterable[str]) -> Rows:
+    """Spell each stratum as the training data did."""
+    spelling = {level_key(label): label for label in trained}
+    labels = [spelling.get(level_key(cell), cell) for cell in rows.clinical[column]]
+    return replace(rows, clinical=rows.clinical.assign(**{column: labels}))
+
+
+def _new_outcome(rows: Rows, columns: Columns, trained: Outcome | None) -> Outcome:
+    """The new cohort's outcome, read as in training where its values are the same."""
+    if trained is not None and isinstance(trained, SurvivalOutcome) != bool(columns.time):
+        needs = "--outcome" if columns.time else "--time and --event"
+        raise InputError(f"This model's outcome is {trained.kind}, so it needs {needs}.")
+    if trained is not None and columns.outcome:
+        columns = replace(columns, family="logistic" if trained.kind == "binary" else "linear")
+    if isinstance(trained, BinaryOutcome) and columns.positive is None:
+        classes = set(map(level_key, column_levels(rows.clinical[columns.outcome])))
+        if classes != {level_key(trained.negative), level_key(trained.positive)}:
+            raise InputError(
+                f"Column {columns.outcome!r} holds {list_some(sorted(classes))}, but the model's "
+                f"classes are {trained.negative!r} and {trained.positive!r}. Say which stands for "
+                f"{trained.positive!r} with --positive."
+            )
+        columns = replace(columns, positive=trained.positive)
+    return responses.learn_outcome(rows.clinical, columns)
+
+
+def _convert_outcome(
+    y: Array, outcome: SurvivalOutcome, trained: Outcome | None, columns: Columns
+) -> tuple[float | None, bool]:
+    """Put the times of y in the model's unit, in place. Returns `horizon` and `same_unit`."""
+    model_unit = getattr(trained, "time_unit", None)
+    unit = outcome.time_unit if model_unit else columns.time_unit
+    for field in {"time", "start"} & set(y.dtype.names or ()):
+        y[field] = convert_times(y[field], unit, model_unit)
+    horizon = (
+        outcome.horizon and convert_times(np.array([outcome.horizon]), unit, model_unit).item()
+    )
+    return horizon, unit is not None

@@ -1,0 +1,3 @@
+from .fit import write_report as write_report
+from .output import write_table as write_table
+from .validation import write_validation_report as write_validation_report

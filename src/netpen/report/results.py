@@ -1,0 +1,130 @@
+"""The files that describe a fit or a validation, and the files of a simulated study."""
+
+from __future__ import annotations
+
+import json
+import platform
+from collections.abc import Iterable
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+import netpen
+from netpen.cohorts.cohort import Cohort
+from netpen.cohorts.new_cohort import NewCohort
+from netpen.io.source import FilePath
+from netpen.report.output import checksum, write_table
+from netpen.version import __version__
+
+if TYPE_CHECKING:
+    from netpen.analysis import Evidence, Subnetworks, Validation
+    from netpen.datasets import Dataset
+
+SIMULATION_FILES = ("expression.tsv", "clinical.tsv", "network.tsv", "truth.tsv")
+_LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pandas", "pyarrow")
+
+
+def write_fit(
+    folder: Path, model: Any, cohort: Cohort, evidence: Evidence, options: dict[str, Any]
+) -> None:
+    """Write all the results of `netpen fit` but the report."""
+    found = netpen.analysis.subnetworks(model, evidence.stability)
+    tables = {
+        "coefficients.tsv": coefficient_table(model, cohort, found),
+        "subnetworks.tsv": found.table,
+        "enrichment.tsv": evidence.enrichment,
+        "stability.tsv": evidence.stability and evidence.stability.table(),
+        "out_of_fold.tsv": evidence.evaluation and evidence.evaluation.predictions,
+    }
+    for name, table in tables.items():
+        if table is not None:
+            write_table(table, folder / name)
+    found.write_graphml(folder / "subnetwork.graphml")
+    netpen.save(model, folder / "model.json")
+    write_json(summarize_fit(model, cohort, evidence, options), folder / "summary.json")
+
+
+def coefficient_table(model: Any, cohort: Cohort, found: Subnetworks) -> pd.DataFrame:
+    """The model's summary, with each gene's subnetwork, stability and gene sets."""
+    table = model.summary()
+    more = found.genes.set_index("feature").filter(["subnetwork", "is_hub", "stability"])
+    table = table.join(more.astype({"subnetwork": "Int64", "is_hub": "boolean"}), on="feature")
+    if cohort.gene_sets is not None:
+        sets_of: dict[str, list[str]] = {feature: [] for feature in table["feature"]}
+        for name, members in cohort.gene_sets.items():
+            for gene in sets_of.keys() & members:
+                sets_of[gene].append(name)
+        table["gene_sets"] = [sets_of[feature] for feature in table["feature"]]
+    return table
+
+
+def summarize_fit(
+    model: Any, cohort: Cohort, evidence: Evidence, options: dict[str, Any]
+) -> dict[str, Any]:
+    """What summary.json holds: the counts, the choice, the account, and what it takes to repeat."""
+    settings = model.penalty_.get_params()
+    settings.pop("gene_sets", None)
+    return {
+        "family": cohort.family,
+        **cohort.counts,
+        "selected": len(model.selected_),
+        "kkt": model.kkt_,
+        # As text, since JSON has no infinity for gamma.
+        "penalty": {"name": type(model.penalty_).__name__}
+        | {name: "inf" if value == float("inf") else value for name, value in settings.items()},
+        "alpha": model.alpha_,
+        "relax": model.relax_,
+        "intercept": None if cohort.family == "cox" else model.intercept_,
+        "choice": getattr(model, "choice_", None),
+        **evidence.to_dict(),
+        "account": cohort.account,
+        **_provenance(options, cohort.files),
+    }
+
+
+def summarize_validation(
+    result: Validation, cohort: NewCohort, options: dict[str, Any], files: Iterable[FilePath]
+) -> dict[str, Any]:
+    """What the summary.json of `netpen validate` holds."""
+    events = {"events": cohort.account["outcome"]["events"]} if result.family == "cox" else {}
+    return {
+        "family": result.family,
+        "samples": cohort.X.index.nunique(),
+        **events,
+        **result.to_dict(),
+        "account": cohort.account,
+        **_provenance(options, files),
+    }
+
+
+def _provenance(options: dict[str, Any], files: Iterable[FilePath]) -> dict[str, Any]:
+    return {
+        "options": options,
+        "inputs": [{"path": str(path), "sha256": checksum(path)} for path in files],
+        "versions": {"netpen": __version__, "python": platform.python_version()}
+        | {library: version(library) for library in _LIBRARIES},
+    }
+
+
+def write_json(content: dict[str, Any], path: Path) -> None:
+    path.write_text(json.dumps(content, indent=2, allow_nan=False, default=str) + "\n", "utf-8")
+
+
+def write_simulation(data: Dataset, folder: Path) -> None:
+    """Write simulated data as the inputs of `netpen fit`, with the true coefficients."""
+    width = len(str(len(data.X)))
+    samples = [f"S{number:0{width}}" for number in range(1, len(data.X) + 1)]
+    if data.y.dtype.names:
+        outcome = {"time": data.y["time"], "event": data.y["event"].astype(int)}
+    else:
+        outcome = {"outcome": data.y}
+    tables = (
+        data.X.set_axis(samples).T.reset_index(names="gene"),
+        pd.DataFrame({"sample": samples, **outcome}),
+        data.network.to_frame(),
+        pd.DataFrame({"feature": data.X.columns, "coefficient": data.coef}),
+    )
+    for name, table in zip(SIMULATION_FILES, tables, strict=True):
+        write_table(table, folder / name)
