@@ -1,4 +1,3 @@
-import hashlib
 import os
 from pathlib import Path
 
@@ -9,12 +8,7 @@ from hypothesis.internal.conjecture import providers
 ROOT = Path(__file__).parent.parent
 SHARED_DATA = ROOT.parent / "shared" / "data"
 
-# Numba notices an edit to a kernel's own file, but not to the kernels that it calls.
-_kernel_files = sorted(
-    path for part in ("families", "solvers") for path in (ROOT / "src/netpen" / part).glob("*.py")
-)
-_digest = hashlib.sha256(b"".join(path.read_bytes() for path in _kernel_files)).hexdigest()[:12]
-os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".pytest_cache" / f"numba-{_digest}")
+os.environ.setdefault("NUMBA_CACHE_DIR", str(ROOT / ".pytest_cache" / "numba"))
 os.environ["MPLBACKEND"] = "agg"
 # The test workers already fill the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")

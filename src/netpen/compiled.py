@@ -1,5 +1,6 @@
 """How numeric kernels are compiled."""
 
+import re
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -25,19 +26,39 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
+_PACKAGE = Path(__file__).parent
+_IMPORT = re.compile(
+    r"^from netpen\.((?:families|solvers|sampling)[\w.]*) import (\([^)]*|.*)", re.M
+)
+# Kernels cannot see a class, unless it is a named tuple.
+_PYTHON_CLASS = re.compile(r"^class (?!\w+\(NamedTuple).*\n(?:(?: .*)?\n)*", re.M)
+
+
 @cache
-def _source_stamp() -> str:
-    package = Path(__file__).parent
-    files = sorted(
-        file for part in ("families", "solvers") for file in package.glob(f"{part}/*.py")
-    )
-    return f"{crc32(b''.join(file.read_bytes() for file in [Path(__file__), *files])):08x}"
+def _outline(module: str) -> tuple[int, set[str]]:
+    """A checksum of what kernels can see of a module, and the modules that it may import."""
+    file = _PACKAGE / f"{module.replace('.', '/')}.py"
+    text = _PYTHON_CLASS.sub("", file.read_text("utf-8")) if file.is_file() else ""
+    imported = set()
+    for parent, names in _IMPORT.findall(text):
+        imported |= {parent, *(f"{parent}.{name}" for name in re.findall(r"\b[a-z_]+\b", names))}
+    return crc32(text.encode()), imported
+
+
+def source_stamp(module: str) -> str:
+    """Changes with the compiled code and constants of `module`, and of those that it imports."""
+    seen: set[str] = set()
+    found = {"compiled", module.removeprefix("netpen.")}
+    while found:
+        seen |= found
+        found = {name for each in found for name in _outline(each)[1]} - seen
+    return f"{crc32(str(sorted({_outline(name)[0] for name in seen})).encode()):08x}"
 
 
 def _cached(function: Any, **options: Any) -> Any:
     # Numba renews a cache entry when the kernel's own file changes, but not when a subroutine's
     # does. The entry is named after the function, so the name carries a stamp of them all.
-    function.__qualname__ += f"_{_source_stamp()}"
+    function.__qualname__ += f"_{source_stamp(function.__module__)}"
     return njit(cache=True, nogil=True, **_OPTIONS, **options)(function)
 
 
@@ -98,7 +119,8 @@ class _CompilationNotice(event.Listener):
     announced = False
 
     def on_start(self, started: event.Event) -> None:
-        if not self.announced and started.data["dispatcher"].__module__.startswith("netpen."):
+        module = started.data["dispatcher"].__module__ or ""  # a jitclass's methods have none
+        if not self.announced and module.startswith("netpen."):
             self.announced = True
             print("netpen is compiling code that it needs. Later runs reuse it.", file=sys.stderr)
 
