@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -5,6 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from sksurv.util import Surv
 
+import netpen
 from netpen import InputError, survival
 from netpen.outcomes import as_survival
 
@@ -74,3 +77,25 @@ def test_scikit_survivals_array_and_data_frames_are_outcomes():
 def test_columns_are_never_guessed_to_be_time_and_event(y):
     with pytest.raises(InputError, match=r"netpen\.survival"):
         as_survival(y)
+
+
+def test_an_outcome_from_series_in_another_order_is_refused():
+    data = netpen.datasets.make_sun(n_samples=30, n_modules=4)
+    clinical = pd.DataFrame(data.y, index=data.X.index).iloc[::-1]
+    y = netpen.survival(clinical["time"], clinical["event"])
+    for given in (y, y.copy(), pickle.loads(pickle.dumps(y)), y[np.arange(30), ...]):
+        with pytest.raises(InputError, match=r"different orders.*clinical\.loc"):
+            netpen.NetworkCox().fit(data.X, given)
+    with pytest.raises(InputError, match="different orders"):
+        netpen.metrics.concordance_index(y, data.X.iloc[:, 0])
+    model = netpen.NetworkCox().fit(data.X, y[::-1])
+    assert (model.coef_ == netpen.NetworkCox().fit(data.X, data.y).coef_).all()
+    assert y.dtype.names == ("event", "time")
+    assert type(y["time"]) is np.ndarray
+
+
+def test_a_competing_event_is_not_the_event():
+    y = netpen.survival([1, 2, 3], [1, 0, 0], competing=[0, 1, 0])
+    assert y["competing"].tolist() == [False, True, False]
+    with pytest.raises(InputError, match="both event and competing"):
+        netpen.survival([1, 2], [1, 0], competing=[1, 0])

@@ -10,22 +10,77 @@ from netpen.errors import InputError, list_some
 from netpen.typing import Array, Floats, Mask
 
 
+class SurvivalArray(np.ndarray):
+    """A structured array that remembers the index of the Series that it was made from."""
+
+    samples: pd.Index | None = None
+
+    def __getitem__(self, key: Any) -> Any:
+        part = super().__getitem__(key)
+        if not isinstance(part, SurvivalArray):
+            return part
+        if part.dtype != self.dtype or part.ndim != 1:
+            return part.view(np.ndarray)
+        if self.samples is not None:
+            part.samples = self.samples[np.arange(len(self))[key]]
+        return part
+
+    def copy(self, order: Any = "C") -> Any:
+        return _labelled(self.view(np.ndarray).copy(order), self.samples)
+
+    def __deepcopy__(self, memo: object) -> Any:
+        return self.copy()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _labelled, (self.view(np.ndarray), self.samples)
+
+
+def _labelled(outcome: Array, samples: pd.Index | None) -> Array:
+    if samples is None:
+        return outcome
+    labelled = outcome.view(SurvivalArray)
+    labelled.samples = samples
+    return labelled
+
+
 def survival(
     time: ArrayLike,
     event: ArrayLike,
     *,
     start: ArrayLike | None = None,
     strata: ArrayLike | None = None,
+    competing: ArrayLike | None = None,
 ) -> Array:
-    """A survival outcome: a structured array with fields event, time and maybe start, strata.
+    """Build a survival outcome.
 
-    `event` is 1 or True where the event was seen at `time`, and 0 or False where follow-up
-    ended. With `start`, a row is at risk on (start, time]. Each of the `strata` has its own
-    baseline hazard; their labels are kept as text.
+    Parameters
+    ----------
+    time : array-like
+        When each sample's follow-up ended.
+    event : array-like
+        1 or True where it ended with the event, and 0 or False elsewhere.
+    start : array-like, optional
+        With it, a row is at risk on (start, time].
+    strata : array-like, optional
+        Each stratum has its own baseline hazard. Labels are kept as text.
+    competing : array-like, optional
+        1 or True where follow-up ended by another cause, which rules the event out.
+
+    Returns
+    -------
+    ndarray
+        A structured array with a field for each part. Made from pandas Series, it remembers
+        their index, so that an X whose samples are in another order is refused.
+
+    Examples
+    --------
+    >>> y = netpen.survival([5.0, 8.5, 2.0], [1, 0, 1])
+    >>> y["event"]
+    array([ True, False,  True])
     """
     if time is None or event is None:
         raise InputError("A survival outcome needs both time and event.")
-    given = {"time": time, "event": event, "start": start, "strata": strata}
+    given = {"time": time, "event": event, "start": start, "strata": strata, "competing": competing}
     given = {name: values for name, values in given.items() if values is not None}
     shapes = {name: np.shape(values) for name, values in given.items()}  # type: ignore[arg-type]
     if len(set(shapes.values())) > 1 or len(shapes["time"]) != 1:
@@ -35,34 +90,42 @@ def survival(
         raise InputError("The parts of the outcome list their samples in different orders.")
     samples = indexes[0] if indexes else None
 
-    status, stop = as_numbers(event, "event", samples), as_numbers(time, "time", samples)
-    if not np.isin(status, (0, 1)).all():
-        raise InputError(
-            f"event must be 0/1 or False/True, but holds {list_some(np.unique(status))}. "
-            "Say which value is the event, as in `status == 2`."
-        )
+    status, stop = _as_flags(event, "event", samples), as_numbers(time, "time", samples)
     refuse_samples(stop < 0, "time is negative", samples)
-    fields: dict[str, Array] = {"event": status.astype(bool), "time": stop}
+    fields: dict[str, Array] = {"event": status, "time": stop}
     if start is not None:
         fields["start"] = as_numbers(start, "start", samples)
         refuse_samples(fields["start"] < 0, "start is negative", samples)
         refuse_samples(fields["start"] >= stop, "start is not before time", samples)
     if strata is not None:
         fields["strata"] = stratum_labels(strata, samples)
+    if competing is not None:
+        fields["competing"] = _as_flags(competing, "competing", samples)
+        refuse_samples(fields["competing"] & status, "both event and competing are set", samples)
     outcome = np.empty(len(stop), dtype=[(name, values.dtype) for name, values in fields.items()])
     for name, values in fields.items():
         outcome[name] = values
-    return outcome
+    return _labelled(outcome, samples)
+
+
+def _as_flags(values: Any, name: str, samples: pd.Index | None) -> Mask:
+    numbers = as_numbers(values, name, samples)
+    if not np.isin(numbers, (0, 1)).all():
+        raise InputError(
+            f"{name} must be 0/1 or False/True, but holds {list_some(np.unique(numbers))}. "
+            "Say which value is the event, as in `status == 2`."
+        )
+    return numbers.astype(bool)
 
 
 def as_survival(y: Any) -> Array:
     """Check the result of `survival`, scikit-survival's array, or a frame with those columns."""
     names = list(y.columns if hasattr(y, "columns") else _field_names(y))
     if {"time", "event"} <= set(names):
-        optional = {name: y[name] for name in ("start", "strata") if name in names}
-        return survival(y["time"], y["event"], **optional)
+        optional = {name: y[name] for name in ("start", "strata", "competing") if name in names}
+        return survival(y["time"], y["event"], **optional).view(np.ndarray)
     if len(names) == 2 and np.asarray(y[names[0]]).dtype == bool:
-        return survival(y[names[1]], y[names[0]])
+        return survival(y[names[1]], y[names[0]]).view(np.ndarray)
     raise InputError(
         "A Cox model requires y to be passed, but the target y is None."
         if y is None
@@ -107,6 +170,25 @@ def refuse_samples(faulty: Mask, fault: str, samples: pd.Index | None = None) ->
         rows = np.flatnonzero(faulty)
         where = f"rows {list_some(rows)}" if samples is None else list_some(samples[rows])
         raise InputError(f"For {len(rows):,} of the samples {fault}: {where}.")
+
+
+def sample_index(values: object) -> pd.Index | None:
+    """The samples' labels, if the values carry any."""
+    if isinstance(values, SurvivalArray):
+        return values.samples
+    return values.index if isinstance(values, pd.Series | pd.DataFrame) else None
+
+
+def check_same_order(X: object, **others: object) -> None:
+    """Rows are matched by position, so labelled inputs must not list the samples differently."""
+    reference = sample_index(X)
+    for name, other in others.items():
+        index = sample_index(other)
+        if reference is not None and index is not None and is_reordered(index, reference):
+            remedy = f"Pass {name}.loc[X.index]."
+            if isinstance(other, SurvivalArray):
+                remedy = f"Build {name} from clinical.loc[X.index]."
+            raise InputError(f"X and {name} list their samples in different orders. {remedy}")
 
 
 def is_reordered(index: pd.Index, reference: pd.Index) -> bool:

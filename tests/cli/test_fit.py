@@ -9,7 +9,7 @@ import pytest
 from scipy import sparse
 
 from netpen import NetworkCoxCV, load, read_clinical, read_expression, read_network, survival
-from netpen.io import model_genes, results
+from netpen.cohorts import model_genes, results
 from tests.io.samples import import_anndata
 
 SURVIVAL = ("--time", "time", "--event", "event")

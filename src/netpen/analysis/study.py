@@ -13,11 +13,12 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 
 from netpen.errors import InputError
-from netpen.fitting.inputs import Inputs, check_same_order
+from netpen.fitting.inputs import Inputs
 from netpen.fitting.training import Training
 from netpen.models import NetworkCox, NetworkLinear, NetworkLogistic
 from netpen.models.base import NetworkModel
 from netpen.models.tuning import CrossValidated
+from netpen.outcomes import check_same_order
 from netpen.penalties.base import check_choice
 from netpen.tuning.folds import subject_codes
 from netpen.typing import Array, Indices, Matrix

@@ -18,7 +18,7 @@ from netpen.families.logistic import Logistic, encode_classes
 from netpen.fitting.matrix import as_matrix, columns_where, refuse_nonfinite
 from netpen.network import Network
 from netpen.network.labels import distinct_index
-from netpen.outcomes import as_numbers, as_survival, is_reordered, refuse_samples
+from netpen.outcomes import as_numbers, as_survival, check_same_order, refuse_samples
 from netpen.penalties.base import check_choice, check_flag, check_number
 from netpen.solvers.design import DenseColumns, SparseColumns, StoredColumns
 from netpen.typing import Array, Floats, Indices, Matrix
@@ -39,16 +39,6 @@ def per_sample(values: Any, name: str, count: int, default: float) -> Floats:
         raise InputError(f"{name} has shape {numbers.shape}, but X has {count:,} samples.")
     refuse_samples(np.abs(numbers) > _LARGEST_SQUARABLE, f"{name} is too large")
     return np.full(count, numbers)
-
-
-def check_same_order(X: Matrix, **others: Any) -> None:
-    """Rows are matched by position, so pandas objects must not list the samples differently."""
-    for name, other in others.items():
-        is_indexed = isinstance(X, pd.DataFrame) and isinstance(other, pd.Series | pd.DataFrame)
-        if is_indexed and is_reordered(other.index, X.index):
-            raise InputError(
-                f"X and {name} list their samples in different orders. Pass {name}.loc[X.index]."
-            )
 
 
 def _plain_outcome(y: Any) -> Any:

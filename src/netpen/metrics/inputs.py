@@ -4,12 +4,11 @@ import warnings
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.exceptions import UndefinedMetricWarning
 
 from netpen.errors import InputError
-from netpen.outcomes import as_numbers, as_survival, is_reordered, refuse_samples
+from netpen.outcomes import as_numbers, as_survival, is_reordered, refuse_samples, sample_index
 from netpen.typing import Array, Floats, Indices
 
 
@@ -17,8 +16,7 @@ def outcome_and_weights(
     y: Any, sample_weight: ArrayLike | None, *companions: Any
 ) -> tuple[Array, Floats]:
     """The checked outcome and weights. `companions` also have one row a sample."""
-    labelled = (pd.Series, pd.DataFrame)
-    indexes = [v.index for v in (y, sample_weight, *companions) if isinstance(v, labelled)]
+    indexes = [x for x in map(sample_index, (y, sample_weight, *companions)) if x is not None]
     if any(is_reordered(index, indexes[0]) for index in indexes[1:]):
         raise InputError("The inputs list their samples in different orders. Reindex them alike.")
     outcome = as_survival(y)

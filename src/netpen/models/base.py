@@ -13,12 +13,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from netpen.errors import InputError
 from netpen.fitting.fitter import Fit, intercept_of
-from netpen.fitting.inputs import Inputs, check_same_order, per_sample
+from netpen.fitting.inputs import Inputs, per_sample
 from netpen.fitting.matrix import as_matrix, column_medians, fill_missing, refuse_nonfinite
 from netpen.fitting.training import Training
 from netpen.network import Network
 from netpen.network.columns import ColumnNames
 from netpen.network.labels import column_labels, match_labels
+from netpen.outcomes import check_same_order
 from netpen.penalties import Penalty, as_penalty
 from netpen.typing import Array, Floats, Indices, Matrix
 

@@ -14,12 +14,11 @@ from sklearn.metrics import accuracy_score, r2_score
 from netpen.errors import InputError, list_some
 from netpen.families.cox import Cox
 from netpen.fitting.fitter import Fit, linear_predictors
-from netpen.fitting.inputs import check_same_order
 from netpen.fitting.training import Training
 from netpen.metrics import concordance_index
 from netpen.models.base import NetworkModel
 from netpen.models.hazard import NO_STRATUM, BaselineHazard, estimate_baselines
-from netpen.outcomes import as_numbers, as_survival, stratum_labels
+from netpen.outcomes import as_numbers, as_survival, check_same_order, stratum_labels
 from netpen.typing import Array, Floats, Indices, Matrix
 
 RISK_GROUPS = {

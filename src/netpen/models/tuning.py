@@ -11,11 +11,11 @@ from sklearn.base import clone
 
 from netpen.errors import InputError
 from netpen.fitting.fitter import Fitter
-from netpen.fitting.inputs import check_same_order
 from netpen.fitting.path import check_grid
 from netpen.fitting.separation import warn_of_separation
 from netpen.fitting.training import Training
 from netpen.models.base import NetworkModel
+from netpen.outcomes import check_same_order
 from netpen.parallel import one_blas_thread
 from netpen.penalties import as_penalty
 from netpen.penalties.base import check_choice, check_flag, check_number
