@@ -1,7 +1,6 @@
 """The Kaplan-Meier estimate, and the weights that make up for censoring."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -38,17 +37,13 @@ class SurvivalCurve:
 
     def at_risk_at(self, times: ArrayLike) -> Floats:
         """The numbers at risk at any times, as printed under a plot."""
-        return _weight_at_risk(self._y, self._weights, as_times(times))
+        return weight_at_risk(self._y, self._weights, as_times(times))
 
     def interval(self, level: float = 0.95) -> tuple[Floats, Floats]:
         """Lower and upper limits at `times`: Greenwood's variance on the log-log scale."""
-        inside = (self.survival > 0) & (self.survival < 1)
-        at_risk, events = self.at_risk[inside], self.events[inside]
-        error = np.sqrt(np.cumsum(events / (at_risk * (at_risk - events))))
-        power = np.ones(len(self.times))
-        spread = normal_quantile(level) * error / -np.log(self.survival[inside])
-        power[inside] = np.exp(np.minimum(spread, 700))
-        return self.survival**power, self.survival ** (1 / power)
+        staying = self.at_risk - self.events
+        steps = self.events / (self.at_risk * np.where(staying > 0, staying, np.inf))
+        return log_log_limits(self.survival, self.survival * np.sqrt(steps.cumsum()), level)
 
     @property
     def median(self) -> float:
@@ -57,10 +52,23 @@ class SurvivalCurve:
         return float(reached[0]) if len(reached) else np.inf
 
 
-def kaplan_meier(y: Any, sample_weight: ArrayLike | None = None) -> SurvivalCurve:
-    """One curve for all rows of y, strata pooled. Delayed entry counts; weights are frequencies."""
-    y, weights = outcome_and_weights(y, sample_weight)
-    return product_limit(y[weights > 0], weights[weights > 0])
+def kaplan_meier(y: ArrayLike, sample_weight: ArrayLike | None = None) -> SurvivalCurve:
+    """One survival curve for all rows of y, with their strata pooled.
+
+    Parameters
+    ----------
+    y : from `netpen.survival`. Delayed entry counts. A competing event ends follow-up, so that
+        one minus this curve overstates the risk: `aalen_johansen` gives that.
+    sample_weight : frequencies.
+
+    Examples
+    --------
+    >>> from netpen import survival
+    >>> kaplan_meier(survival([1, 2, 3, 4], [1, 0, 1, 0])).at([1, 3]).tolist()
+    [0.75, 0.375]
+    """
+    outcome, weights = outcome_and_weights(y, sample_weight)
+    return product_limit(outcome[weights > 0], weights[weights > 0])
 
 
 def product_limit(y: Array, weights: Floats) -> SurvivalCurve:
@@ -68,10 +76,18 @@ def product_limit(y: Array, weights: Floats) -> SurvivalCurve:
     times, position = np.unique(y["time"], return_inverse=True)
     events = np.bincount(position, weights * y["event"]).astype(np.float64)
     censored = np.bincount(position, weights * ~y["event"]).astype(np.float64)
-    staying = _weight_at_risk(y, weights, times, past=True)
+    staying = weight_at_risk(y, weights, times, past=True)
     at_risk = staying + censored + events
     survival = np.cumprod((staying + censored) / at_risk, dtype=np.float64)
     return SurvivalCurve(times, survival, at_risk, events, censored, y, weights)
+
+
+def log_log_limits(share: Floats, error: Floats, level: float) -> tuple[Floats, Floats]:
+    """The limits of a share with this standard error, symmetric in log(-log(share))."""
+    inside, power = (share > 0) & (share < 1), np.ones(len(share))
+    spread = normal_quantile(level) * error[inside] / -(share[inside] * np.log(share[inside]))
+    power[inside] = np.exp(np.minimum(spread, 700))
+    return share**power, share ** (1 / power)
 
 
 def inverse_observation(curve: SurvivalCurve, times: Floats) -> Floats:
@@ -85,7 +101,7 @@ def inverse_observation(curve: SurvivalCurve, times: Floats) -> Floats:
     return curve._weights.sum() * before / curve.at_risk[position]
 
 
-def _weight_at_risk(y: Array, weights: Floats, times: Floats, *, past: bool = False) -> Floats:
+def weight_at_risk(y: Array, weights: Floats, times: Floats, *, past: bool = False) -> Floats:
     """The weight with start < t <= time, or with `past`, start < t < time."""
     tails = []
     for ends, strictly in ((y["time"], past), (entry_times(y), False)):

@@ -48,3 +48,11 @@ def normal_quantile(level: float) -> float:
     if not 0 < level < 1:
         raise InputError(f"level must lie between 0 and 1, such as 0.95, not {level}.")
     return NormalDist().inv_cdf((1 + level) / 2)
+
+
+def wilson_interval(share: float, count: float, level: float = 0.95) -> tuple[float, float]:
+    """Wilson's interval for a share of `count` samples. It has a width even at 0 and 1."""
+    pull = normal_quantile(level) ** 2 / count
+    center = (share + pull / 2) / (1 + pull)
+    margin = (pull * share * (1 - share) + pull**2 / 4) ** 0.5 / (1 + pull)
+    return max(center - margin, 0.0), min(center + margin, 1.0)

@@ -1,77 +1,111 @@
 """Scores of "an event by time t", with censored subjects made up for by weights."""
 
-from collections.abc import Iterator
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from netpen.errors import InputError, list_some
-from netpen.metrics.curves import inverse_observation, product_limit
 from netpen.metrics.inputs import (
     as_times,
-    entry_times,
     outcome_and_weights,
     per_sample,
     rows_by_stratum,
     warn_undefined,
 )
-from netpen.metrics.ranks import signed_sums
-from netpen.typing import Array, Floats, Indices
+from netpen.metrics.roc import roc_within
+from netpen.metrics.status import Status
+from netpen.typing import Floats
 
 
 def time_dependent_auc(
-    y: Any, risk: ArrayLike, times: ArrayLike, sample_weight: ArrayLike | None = None
+    y: ArrayLike, risk: ArrayLike, times: ArrayLike, sample_weight: ArrayLike | None = None
 ) -> Floats:
-    """At each time, how often a subject with an event by then has more risk than one without.
+    """At each time, how often a subject with the event by then has more risk than one without.
 
-    This is the cumulative/dynamic AUC, within strata. `risk` is one value a subject, or
-    subjects x times. A time with no such pair gives NaN, with a warning.
+    This is the cumulative/dynamic AUC, within strata; `roc_curve` gives its error. A time with no
+    such pair gives NaN, with a warning.
+
+    Parameters
+    ----------
+    y : from `netpen.survival`. A subject with a competing event counts as one without the event.
+    risk : one value a subject, or subjects x times.
+    times : in the unit of y.
+    sample_weight : one a subject.
+
+    Examples
+    --------
+    >>> from netpen import survival
+    >>> time_dependent_auc(survival([1, 2, 3, 4], [1, 1, 0, 1]), [4, 2, 3, 1], [2.5]).tolist()
+    [0.75]
     """
-    y, weights = outcome_and_weights(y, sample_weight, risk)
-    points = as_times(times)
+    outcome, weights = outcome_and_weights(y, sample_weight, risk)
+    points, count = as_times(times), len(outcome)
     if np.ndim(risk) == 1:
-        risk = np.broadcast_to(per_sample(risk, "risk", len(y))[:, None], (len(y), len(points)))
-    risks = _per_time(risk, "risk", len(y), len(points))
-    balance, pairs = np.zeros((2, len(points)))
-    for column, rows, cases, controls in _status_weights(y, weights, points):
-        scores, first = risks[rows, column], np.zeros(len(rows), dtype=np.int64)
-        balance[column] += controls @ signed_sums(scores, cases, first, first + len(rows), scores)
-        pairs[column] += cases.sum() * controls.sum()
-    if (pairs == 0).any():
+        risk = np.broadcast_to(per_sample(risk, "risk", count)[:, None], (count, len(points)))
+    risks, strata = _per_time(risk, "risk", count, len(points)), rows_by_stratum(outcome, weights)
+    areas = np.array(
+        [
+            roc_within(Status(outcome, weights, time), scores, strata).auc.value
+            for time, scores in zip(points, risks.T, strict=True)
+        ]
+    )
+    if np.isnan(areas).any():
         reason = "it needs both subjects with an event by then and subjects followed for longer"
-        warn_undefined(f"The AUC at time {list_some(points[pairs == 0])}", reason)
-    return 0.5 + 0.5 * balance / np.where(pairs > 0, pairs, np.nan)
+        warn_undefined(f"The AUC at time {list_some(points[np.isnan(areas)])}", reason)
+    return areas
 
 
 def brier_score(
-    y: Any, survival: ArrayLike, times: ArrayLike, sample_weight: ArrayLike | None = None
+    y: ArrayLike, survival: ArrayLike, times: ArrayLike, sample_weight: ArrayLike | None = None
 ) -> Floats:
-    """At each time, the mean squared error of predicted `survival` (subjects x times).
+    """At each time, the mean squared error of the predicted chance of not having had the event.
 
     Lower is better. A time past the follow-up of any stratum gives NaN, with a warning.
+
+    Parameters
+    ----------
+    y : from `netpen.survival`.
+    survival : subjects x times. With competing events, one minus the cumulative incidence.
+    times : in the unit of y.
+    sample_weight : one a subject.
+
+    Examples
+    --------
+    >>> from netpen import survival
+    >>> brier_score(survival([1, 3], [1, 0]), [0.5, 1.0], [2]).tolist()
+    [0.125]
     """
-    y, weights = outcome_and_weights(y, sample_weight, survival)
+    outcome, weights = outcome_and_weights(y, sample_weight, survival)
     points = as_times(times)
-    predicted = _per_time(survival, "survival", len(y), len(points))
+    predicted = _per_time(survival, "survival", len(outcome), len(points))
     if ((predicted < 0) | (predicted > 1)).any():
         raise InputError("survival must hold probabilities, as from predict_survival_function.")
-    errors, accounted = np.zeros((2, len(points)))
-    for column, rows, cases, controls in _status_weights(y, weights, points):
-        alive = predicted[rows, column]
-        errors[column] += cases @ alive**2 + controls @ (1 - alive) ** 2
-        accounted[column] += cases.sum() + controls.sum()
-    unknown = ~np.isclose(accounted, weights.sum(), rtol=1e-9, atol=0)
-    if unknown.any():
+    errors = np.full(len(points), np.nan)
+    for column, (time, spared) in enumerate(zip(points, predicted.T, strict=True)):
+        status = Status(outcome, weights, time)
+        if status.is_complete:
+            errors[column] = status.cases @ spared**2 + status.controls @ (1 - spared) ** 2
+    if np.isnan(errors).any():
         reason = "no subject of the cohort, or of one stratum, is under observation then"
-        warn_undefined(f"The Brier score at time {list_some(points[unknown])}", reason)
-    return errors / np.where(unknown, np.nan, accounted)
+        warn_undefined(f"The Brier score at time {list_some(points[np.isnan(errors)])}", reason)
+    return errors / weights.sum()
 
 
 def integrated_brier_score(
-    y: Any, survival: ArrayLike, times: ArrayLike, sample_weight: ArrayLike | None = None
+    y: ArrayLike, survival: ArrayLike, times: ArrayLike, sample_weight: ArrayLike | None = None
 ) -> float:
-    """The mean of `brier_score` from the first time to the last, by the trapezoid rule."""
+    """The mean of `brier_score` from the first time to the last, by the trapezoid rule.
+
+    Parameters
+    ----------
+    y, survival, sample_weight : as for `brier_score`.
+    times : two or more, increasing.
+
+    Examples
+    --------
+    >>> from netpen import survival
+    >>> integrated_brier_score(survival([1, 4], [1, 0]), [[0.5, 0.5], [1, 1]], [2, 3])
+    0.125
+    """
     points = as_times(times)
     if len(points) < 2 or not (np.diff(points) > 0).all():
         raise InputError("An integrated Brier score needs two or more times, in increasing order.")
@@ -79,26 +113,7 @@ def integrated_brier_score(
     return float(area / (points[-1] - points[0]))
 
 
-def _status_weights(
-    y: Array, weights: Floats, times: Floats
-) -> Iterator[tuple[int, Indices, Floats, Floats]]:
-    """For each stratum and time: the time's position, the rows, and their two kinds of weight.
-
-    Cases (an event by then) share the Kaplan-Meier probability of an event, and controls (still
-    under observation) share the rest. Together they carry the stratum's whole weight.
-    """
-    for rows in rows_by_stratum(y, weights):
-        part, weight = y[rows], weights[rows]
-        curve = product_limit(part, weight)
-        as_case = weight * part["event"] * inverse_observation(curve, part["time"])
-        for column, (time, alive) in enumerate(zip(times, curve.at(times), strict=True)):
-            controls = weight * ((entry_times(part) <= time) & (time < part["time"]))
-            if controls.any():
-                controls *= alive * weight.sum() / controls.sum()
-            yield column, rows, as_case * (part["time"] <= time), controls
-
-
-def _per_time(values: Any, name: str, sample_count: int, time_count: int) -> Floats:
+def _per_time(values: ArrayLike, name: str, sample_count: int, time_count: int) -> Floats:
     table = per_sample(
         np.reshape(values, (-1, 1)) if np.ndim(values) == 1 else values, name, sample_count, ndim=2
     )

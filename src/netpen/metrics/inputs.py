@@ -4,12 +4,13 @@ import warnings
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.exceptions import UndefinedMetricWarning
 
 from netpen.errors import InputError
 from netpen.outcomes import as_numbers, as_survival, is_reordered, refuse_samples, sample_index
-from netpen.typing import Array, Floats, Indices
+from netpen.typing import Array, Floats, Indices, Mask
 
 
 def outcome_and_weights(
@@ -69,3 +70,38 @@ def entry_times(y: Array) -> Floats:
 
 def warn_undefined(score: str, reason: str) -> None:
     warnings.warn(f"{score} is undefined: {reason}.", UndefinedMetricWarning, stacklevel=3)
+
+
+def competing_events(y: Array) -> Mask:
+    """The rows whose follow-up ended by another cause."""
+    return y["competing"] if "competing" in (y.dtype.names or ()) else np.zeros(len(y), dtype=bool)
+
+
+def label_codes(labels: ArrayLike, name: str, sample_count: int) -> tuple[Indices, Array]:
+    """Each sample's position among the distinct labels, and those in order of appearance."""
+    codes, distinct = pd.factorize(np.asarray(labels).ravel())
+    if len(codes) != sample_count or (codes < 0).any():
+        raise InputError(f"{name} needs one label for each of the {sample_count:,} samples.")
+    return codes, distinct
+
+
+def by_subject(influence: Floats, groups: ArrayLike | None) -> Floats:
+    """The rows' shares of an error, summed over each subject."""
+    if groups is None:
+        return influence
+    subjects = pd.factorize(np.asarray(groups).ravel())[0]
+    if len(subjects) != len(influence) or (subjects < 0).any():
+        raise InputError(f"groups must name the subject of each of the {len(influence):,} rows.")
+    return np.bincount(subjects, influence).astype(np.float64)
+
+
+def outcome_by(y: Any, time: float | None) -> tuple[Any, float]:
+    """A survival outcome and a time. Two classes become events, or none, at time 0."""
+    is_survival = isinstance(y, pd.DataFrame) or bool(np.asarray(y).dtype.names)
+    if is_survival != (time is not None):
+        raise InputError("Give a `time` with a survival outcome, and none with two classes.")
+    if time is not None:
+        return y, float(as_times(time)[0])
+    if not np.isin(np.asarray(y, dtype=object), (0, 1)).all():
+        raise InputError('y must be True or 1 for the cases, as in `response == "yes"`.')
+    return pd.DataFrame({"event": y, "time": 0.0}), 0.0

@@ -35,7 +35,17 @@ class SelectionScores:
 
 
 def selection_scores(true_coef: ArrayLike, coef: ArrayLike) -> SelectionScores:
-    """Compare fitted coefficients with the true ones, position by position."""
+    """Compare fitted coefficients with the true ones, position by position.
+
+    Parameters
+    ----------
+    true_coef, coef : one value a gene.
+
+    Examples
+    --------
+    >>> selection_scores([1, 1, 0, 0], [0.4, 0, 0, 0]).sensitivity
+    0.5
+    """
     truth, fitted = np.asarray(true_coef, dtype=np.float64), np.asarray(coef, dtype=np.float64)
     if truth.ndim != 1 or truth.shape != fitted.shape or len(truth) == 0:
         raise InputError(f"Both need one value a gene, not shapes {truth.shape}, {fitted.shape}.")
