@@ -7,12 +7,13 @@ from contextlib import nullcontext
 
 import numpy as np
 import pytest
+from joblib import parallel_config
 
 import netpen
 from netpen import InputError
 from netpen.cli import main
 from netpen.cluster import dask_cluster
-from netpen.parallel import run_tasks, stop_if_cancelled, take_turns
+from netpen.parallel import run_tasks, stop_if_cancelled
 from tests.analysis.cohorts import cohort
 from tests.io.samples import StudyFiles
 
@@ -21,37 +22,51 @@ def test_results_keep_the_order_of_the_tasks():
     assert run_tasks(pow, range(20), shared=(2,), n_jobs=2) == [2**k for k in range(20)]
 
 
-@pytest.mark.parametrize("n_jobs", [1, 2, 3])
-def test_tasks_that_take_turns_give_their_return_values_in_order(n_jobs):
-    def total(count):
-        for _ in range(count):
-            yield
-        return -count
-
-    assert take_turns(total, range(8), n_jobs) == [-k for k in range(8)]
-    assert take_turns(abs, range(-3, 1), n_jobs) == [3, 2, 1, 0]
-
-
-def test_an_error_in_one_turn_ends_the_other_tasks():
+def test_an_error_in_one_task_ends_the_others():
     def task(number):
         while number:
             stop_if_cancelled()
-            yield
+            time.sleep(0.001)
         raise InputError("the first task")
 
     with pytest.raises(InputError, match="the first task"):
-        take_turns(task, range(4), 2)
+        run_tasks(task, range(4), n_jobs=2)
+
+
+@pytest.mark.parametrize("config", [{"n_jobs": 1}, {"backend": "sequential"}], ids=str)
+@pytest.mark.parametrize("in_process", [False, True])
+def test_joblibs_setting_of_one_thread_is_followed(config, in_process):
+    with parallel_config(**config):
+        threads = run_tasks(lambda _: threading.get_ident(), range(6), in_process=in_process)
+    assert set(threads) == {threading.get_ident()}
+
+
+@pytest.mark.parametrize(("setting", "given"), [(3, None), (1, 3)])
+def test_joblibs_number_of_threads_is_the_default(setting, given):
+    all_running = threading.Barrier(3)
+    with parallel_config(n_jobs=setting):
+        arrivals = run_tasks(lambda _: all_running.wait(30), range(3), n_jobs=given)
+    assert sorted(arrivals) == [0, 1, 2]
+
+
+def test_joblibs_processes_take_all_tasks_that_may_leave():
+    with parallel_config(backend="loky", n_jobs=2):
+        assert os.getpid() not in run_tasks(lambda _: os.getpid(), range(2))
+        assert set(run_tasks(lambda _: os.getpid(), range(2), in_process=True)) == {os.getpid()}
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
-@pytest.mark.parametrize("run", [run_tasks, take_turns])
-def test_ctrl_c_ends_the_running_tasks_and_starts_no_more(run):
+@pytest.mark.parametrize("wakes_main_thread", [True, False])
+def test_ctrl_c_ends_the_running_tasks_and_starts_no_more(wakes_main_thread):
     both_running, started, stopped = threading.Barrier(2), [], threading.Semaphore(0)
 
     def endless(number):
         started.append(number)
         if number < 2 and both_running.wait(30) == 0:
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            # A signal that another thread receives is like one that comes just before a wait.
+            time.sleep(0.05)
+            receiver = threading.main_thread() if wakes_main_thread else threading.current_thread()
+            signal.pthread_kill(receiver.ident, signal.SIGINT)
         try:
             while True:
                 stop_if_cancelled()
@@ -62,24 +77,37 @@ def test_ctrl_c_ends_the_running_tasks_and_starts_no_more(run):
     earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
-            run(endless, range(100), n_jobs=2)
+            run_tasks(endless, range(100), n_jobs=2)
     finally:
         signal.signal(signal.SIGINT, earlier)
     assert stopped.acquire(timeout=30)
     assert stopped.acquire(timeout=30)
-    assert len(started) <= 4
+    assert len(started) == 2
+
+
+def local_cluster(**shape):
+    """A scheduler and workers of our own, on loopback."""
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    return distributed.LocalCluster(
+        threads_per_worker=1, scheduler_kwargs=scheduler, **options | shape
+    )
 
 
 @pytest.fixture(scope="module")
 def cluster():
-    """A scheduler and two worker processes of our own, on loopback."""
-    distributed = pytest.importorskip("distributed")
-    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
-    scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, scheduler_kwargs=scheduler, **options
-    ) as started:
+    with local_cluster(n_workers=2) as started:
         yield started
+
+
+def test_a_cluster_with_one_thread_runs_the_tasks():
+    with (
+        local_cluster(n_workers=1, processes=False, protocol="tcp://") as small,
+        dask_cluster(small.scheduler_address) as client,
+    ):
+        assert run_tasks(pow, range(5), shared=(2,)) == [1, 2, 4, 8, 16]
+        assert sum(finished_tasks(client).values()) >= 5
 
 
 def analyses(data):

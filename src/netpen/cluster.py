@@ -36,18 +36,19 @@ class Parcel:
             return self._contents
 
 
+def pack(shared: Sequence[Any]) -> Parcel:
+    return Parcel(pickle.dumps(tuple(shared)))
+
+
 def send(shared: Sequence[Any], client: Any) -> Any:
-    """The parcel, or with a Dask client its future.
+    """The future of the parcel on a Dask cluster.
 
     It is the result of a task rather than scattered data, so the scheduler can make it again if
     every worker that holds it is lost.
     """
-    packed = pickle.dumps(tuple(shared))
-    if client is None:
-        return Parcel(packed)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        return client.submit(Parcel, packed, pure=False)
+        return client.submit(Parcel, pickle.dumps(tuple(shared)), pure=False)
 
 
 @contextmanager

@@ -1,18 +1,17 @@
 """Running independent fits side by side, in threads or on a cluster."""
 
 import threading
-from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager
 from functools import cache, partial
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed, effective_n_jobs, parallel_config
-from joblib.parallel import get_active_backend
+from joblib import Parallel, cpu_count, delayed
+from joblib.parallel import SequentialBackend, get_active_backend
 from threadpoolctl import ThreadpoolController
 
-from netpen.cluster import Parcel, send
+from netpen.cluster import Parcel, pack, send
 from netpen.progress import progress_bar
 
 Result = TypeVar("Result")
@@ -21,6 +20,7 @@ _blas_lock = threading.Lock()
 _blas_users = 0
 _blas_limit: Any = None
 _worker = threading.local()
+_core_count = cache(cpu_count)
 
 
 @cache
@@ -50,33 +50,10 @@ def one_blas_thread() -> Iterator[None]:
                 _blas_limit.restore_original_limits()
 
 
-class _Cancellation:
-    """Tells the threads of one `run_tasks` call to stop. Other processes get an unset copy."""
-
-    def __init__(self) -> None:
-        self.requested = False
-
-
 def stop_if_cancelled() -> None:
     """Called between the steps of a long fit, so that Ctrl-C also ends the worker threads."""
-    if any(cancellation.requested for cancellation in getattr(_worker, "cancellations", ())):
+    if any(cancellation.is_set() for cancellation in getattr(_worker, "cancellations", ())):
         raise KeyboardInterrupt
-
-
-def _run_task(
-    cancellations: tuple[_Cancellation, ...], function: Callable[..., Result], *arguments: Any
-) -> Result:
-    outer = getattr(_worker, "cancellations", ())
-    _worker.cancellations = cancellations
-    try:
-        return function(*arguments)
-    finally:
-        _worker.cancellations = outer
-
-
-def _run_elsewhere(function: Callable[..., Result], parcel: Parcel, task: Any) -> Result:
-    with one_blas_thread():
-        return _run_task((_Cancellation(),), function, *parcel.open(), task)
 
 
 def run_tasks(
@@ -86,85 +63,110 @@ def run_tasks(
     shared: Sequence[Any] = (),
     n_jobs: int | None = None,
     progress: str | None = None,
+    in_process: bool = False,
 ) -> list[Result]:
-    """``[function(*shared, task) for task in tasks]`` through joblib, in threads by default.
+    """``[function(*shared, task) for task in tasks]``, side by side.
 
-    `n_jobs=None` uses every core, or one inside another task. `progress` labels a bar on
-    standard error. Tasks follow `joblib.parallel_config`; `shared` goes to each Dask worker once.
+    Tasks run in threads, unless `joblib.parallel_config` names another backend and they need not
+    stay `in_process`. `shared` goes to each Dask worker once. `n_jobs=None` means one inside
+    another task, else joblib's setting, else every core. `progress` labels a bar on standard error.
     """
     outer = getattr(_worker, "cancellations", ())
-    cancellation = _Cancellation()
     if n_jobs is None:
-        n_jobs = 1 if outer else -1
+        n_jobs = 1 if outer else get_active_backend()[1] or -1
     backend = get_active_backend(prefer="threads")[0]
-    if outer or n_jobs == 1 or getattr(backend, "supports_sharedmem", False):
-        call = partial(delayed(_run_task), (*outer, cancellation), function, *shared)
-        options: dict[str, Any] = {"prefer": "threads", "require": "sharedmem"}
+    if outer or in_process or n_jobs == 1 or getattr(backend, "supports_sharedmem", False):
+        count = 1 if isinstance(backend, SequentialBackend) else n_jobs
+        stream = _in_threads(partial(function, *shared), tasks, count, outer)
+    elif hasattr(backend, "client"):
+        stream = _on_cluster(function, shared, tasks, backend.client)
     else:
-        call = partial(
-            delayed(_run_elsewhere), function, send(shared, getattr(backend, "client", None))
-        )
-        options = {"batch_size": 1, "pre_dispatch": "all"}
+        stream = _in_processes(function, shared, tasks, n_jobs)
+    results = []
+    with one_blas_thread(), progress_bar(progress, len(tasks)) as advance, closing(stream):
+        for result in stream:
+            results.append(result)
+            advance(1)
+    return results
+
+
+def _in_threads(
+    function: Callable[[Any], Result],
+    tasks: Sequence[Any],
+    n_jobs: int,
+    outer: tuple[threading.Event, ...],
+) -> Generator[Result]:
+    """joblib's own threads look for results every 10 ms, which is as long as many folds take."""
+    cancellation = threading.Event()
+    run = partial(_run_task, (*outer, cancellation), function)
+    count = min(len(tasks), n_jobs if n_jobs > 0 else _core_count() + 1 + n_jobs)
+    if count <= 1:
+        yield from map(run, tasks)
+        return
+    with ThreadPoolExecutor(count) as pool:
+        try:
+            yield from _in_order([pool.submit(run, task) for task in tasks])
+        finally:
+            cancellation.set()
+
+
+def _on_cluster(
+    function: Callable[..., Result], shared: Sequence[Any], tasks: Sequence[Any], client: Any
+) -> Generator[Result]:
+    """Not through joblib, which would keep the tasks here if the cluster had only one thread."""
+    parcel, pool = send(shared, client), client.get_executor(pure=False)
     try:
-        with one_blas_thread(), progress_bar(progress, len(tasks)) as advance:
-            pool = Parallel(n_jobs, return_as="generator", **options)
-            results = []
-            for result in pool(map(call, tasks)):
-                results.append(result)
-                advance(1)
-            return results
+        calls = (partial(_run_elsewhere, function, task) for task in tasks)
+        yield from _in_order([pool.submit(call, parcel) for call in calls])
     finally:
-        cancellation.requested = True
+        pool.shutdown(wait=False)
+
+
+def _in_processes(
+    function: Callable[..., Result], shared: Sequence[Any], tasks: Sequence[Any], n_jobs: int
+) -> Generator[Result]:
+    can_stream = getattr(get_active_backend()[0], "supports_return_generator", False)
+    pool, parcel = Parallel(n_jobs, return_as="generator" if can_stream else "list"), pack(shared)
+    yield from pool(delayed(_run_elsewhere)(function, task, parcel) for task in tasks)
+
+
+def _in_order(futures: list[Future[Result]]) -> Iterator[Result]:
+    for future in futures:
+        # A wait with no end would sleep through a Ctrl-C that came just as it began.
+        while not future.done():
+            wait([future], timeout=0.1)
+        yield future.result()
+
+
+def _run_task(
+    cancellations: tuple[threading.Event, ...], function: Callable[[Any], Result], task: Any
+) -> Result:
+    outer = getattr(_worker, "cancellations", ())
+    _worker.cancellations = cancellations
+    try:
+        stop_if_cancelled()
+        return function(task)
+    finally:
+        _worker.cancellations = outer
+
+
+def _run_elsewhere(function: Callable[..., Result], task: Any, parcel: Parcel) -> Result:
+    with one_blas_thread():
+        return _run_task((threading.Event(),), partial(function, *parcel.open()), task)
 
 
 def take_turns(
     function: Callable[[Any], Any], tasks: Sequence[Any], n_jobs: int | None
 ) -> list[Any]:
-    """``[function(task) for task in tasks]`` in threads, for short tasks that share their state.
+    """`run_tasks` in this process. A generator function gives its return value."""
 
-    joblib looks for results every 10 ms, which is as long as many folds take. A generator function
-    gives its return value, and near the end hands its thread on at each yield: five equal folds on
-    two threads then take two and a half turns, not three.
-    """
-    outer, cancellation = getattr(_worker, "cancellations", ()), _Cancellation()
-    count = 1 if n_jobs == 1 or (n_jobs is None and outer) else _thread_count(n_jobs)
-    waiting = deque(enumerate(_steps(function, task) for task in tasks))
-    results: list[Any] = [None] * len(tasks)
-
-    def work() -> None:
-        while not cancellation.requested:
-            try:
-                number, steps = waiting.popleft()
-            except IndexError:
-                return
-            try:
-                next(steps)
-                while not 0 < len(waiting) < count:
-                    next(steps)
-            except StopIteration as end:
-                results[number] = end.value
-            else:
-                waiting.append((number, steps))
-
-    if min(count, len(tasks)) <= 1:
-        _run_task((*outer, cancellation), work)
-        return results
-    with ThreadPoolExecutor(count) as pool:
+    def finish(task: Any) -> Any:
+        result = function(task)
         try:
-            threads = [pool.submit(_run_task, (*outer, cancellation), work) for _ in range(count)]
-            for thread in as_completed(threads):
-                thread.result()
-        finally:
-            cancellation.requested = True
-    return results
+            while isinstance(result, Generator):
+                next(result)
+        except StopIteration as end:
+            return end.value
+        return result
 
-
-@cache
-def _thread_count(n_jobs: int | None) -> int:
-    with parallel_config(backend="threading"):
-        return int(effective_n_jobs(n_jobs or -1))
-
-
-def _steps(function: Callable[[Any], Any], task: Any) -> Generator[None, None, Any]:
-    result = function(task)
-    return (yield from result) if isinstance(result, Generator) else result
+    return run_tasks(finish, tasks, n_jobs=n_jobs, in_process=True)
