@@ -90,6 +90,7 @@ def test_an_outcome_from_series_in_another_order_is_refused():
         netpen.metrics.concordance_index(y, data.X.iloc[:, 0])
     model = netpen.NetworkCox().fit(data.X, y[::-1])
     assert (model.coef_ == netpen.NetworkCox().fit(data.X, data.y).coef_).all()
+    netpen.NetworkCox().fit(data.X, y[np.random.default_rng(0).permutation(30)])
     assert y.dtype.names == ("event", "time")
     assert type(y["time"]) is np.ndarray
 

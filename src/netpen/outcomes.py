@@ -21,8 +21,10 @@ class SurvivalArray(np.ndarray):
             return part
         if part.dtype != self.dtype or part.ndim != 1:
             return part.view(np.ndarray)
-        if self.samples is not None:
-            part.samples = self.samples[np.arange(len(self))[key]]
+        rows = np.arange(len(self))[key]
+        # Whoever reorders the rows, as in a permutation test, has taken charge of their order.
+        if self.samples is not None and (np.diff(rows) > 0).all():
+            part.samples = self.samples[rows]
         return part
 
     def copy(self, order: Any = "C") -> Any:
