@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 
-from netpen.errors import ConvergenceError
 from netpen.families.base import Family
 from netpen.families.cox import Cox
 from netpen.families.likelihood import derivatives, information
-from netpen.fitting.inputs import as_columns
+from netpen.families.newton import fit_small
+from netpen.families.risk_sets import stratum_codes
 from netpen.metrics import kaplan_meier
 from netpen.metrics.inputs import entry_times, rows_by_stratum
-from netpen.solvers.design import Design
-from netpen.solvers.null_fit import NullFit
 from netpen.typing import Floats, Indices
 
 # Past this standard error for one standard deviation, the likelihood has no finite peak.
@@ -32,47 +32,84 @@ class Effect(NamedTuple):
 
 
 class Regression:
-    """The fit of `columns` (rows x k) and the intercept. Constant and repeated columns drop out."""
+    """The fit of `columns` (rows x k) and the intercept.
+
+    A column that is constant, or that later ones explain, drops out.
+    """
 
     def __init__(self, family: Family, columns: Floats) -> None:
-        self.family, rows = family, np.arange(len(family))
-        design = Design(as_columns(np.asfortranarray(columns)), rows, family.loss.weight, True)
-        self.per_unit = design.inverse_scale[0]
-        values = np.empty((columns.shape[1] + 1, len(rows)))
-        design.gather(np.arange(len(values)), values)
-        free = _independent(values, family)
-        self.is_defined = 0 in free
-        if not self.is_defined:
-            return
-        try:
-            fit = NullFit(design, family, free[:0], free)
-        except (ConvergenceError, ValueError):
-            self.is_defined = False
-            return
-        self.columns, self.eta, self.coef = values[free].T, fit.eta, fit.coef[free]
+        self.family, self._count = family, columns.shape[1]
+        centered = columns - family.loss.weight @ columns
+        spread = np.sqrt(family.loss.weight @ centered**2)
+        self._per_unit = 1 / np.where(np.ptp(columns, axis=0) > 0, spread, np.inf)
+        standard = centered * self._per_unit
+        self._kept = _independent(standard, stratum_codes(family.y))
+        intercept = np.ones((len(family), int(family.has_intercept)))
+        self.columns = np.column_stack([standard[:, self._kept], intercept])
+        self.coef, self.eta, self._mean_loss = fit_small(family, self.columns)
         self.curved = information(family, self.eta, self.columns) * family.total_weight
-        self.covariance = np.linalg.pinv(self.columns.T @ self.curved, hermitian=True, rcond=1e-30)
-        self.is_defined = family.name == "linear" or 0 < self.covariance[0, 0] < _SEPARATED**2
+        curvatures, axes = np.linalg.eigh(self.columns.T @ self.curved)
+        floor = 1e-14 * max(curvatures.max(initial=0), family.total_weight)
+        self._inverse = (axes / np.maximum(curvatures, floor)) @ axes.T
+        self._is_finite = np.diag(self._inverse) * family.weight.mean() < _SEPARATED**2
 
-    def effect(self, subjects: Indices) -> Effect:
-        """The first column's coefficient. With weights or repeated subjects, a sandwich error."""
-        if not self.is_defined:
-            return Effect()
-        family, freedom = self.family, np.inf
-        variance = self.covariance[0, 0]
-        if family.name == "linear":
-            freedom = subjects.max() + 1 - len(self.coef)
-            variance *= ((family.y - self.eta) ** 2).sum() / max(freedom, 1)
-        if subjects.max() + 1 < len(family) or (family.weight != 1).any():
-            variance = (np.bincount(subjects, self._row_scores() @ self.covariance[0]) ** 2).sum()
+    def effects(self, subjects: Indices, allowance: Floats | float = 1.0) -> list[Effect]:
+        """Each column's coefficient. Its standard error is multiplied by its `allowance`."""
+        found, freedom = [Effect()] * self._count, self._freedom(subjects)
         if freedom < 1:
-            return Effect()
-        value, error = self.coef[0] * self.per_unit, max(np.sqrt(variance) * self.per_unit, 1e-300)
-        margin, p_value = (
-            stats.t.ppf(0.975, freedom) * error,
-            2 * stats.t.sf(abs(value) / error, freedom),
-        )
-        return Effect(float(value), float(value - margin), float(value + margin), float(p_value))
+            return found
+        errors = np.sqrt(np.diag(self._covariance(subjects)))
+        widening = np.broadcast_to(allowance, self._count)
+        for place in np.flatnonzero(self._is_finite[: len(self._kept)]):
+            column = self._kept[place]
+            value = float(self.coef[place] * self._per_unit[column])
+            error = max(errors[place] * self._per_unit[column] * widening[column], 1e-300)
+            margin = float(stats.t.ppf(0.975, freedom) * error)
+            p_value = float(2 * stats.t.sf(abs(value) / error, freedom))
+            found[column] = Effect(value, value - margin, value + margin, p_value)
+        return found
+
+    def effect(self, subjects: Indices, allowance: float = 1.0) -> Effect:
+        """The first column's coefficient."""
+        return self.effects(subjects, allowance)[0]
+
+    def test_first(self, count: int, subjects: Indices) -> float:
+        """The p-value for the first `count` columns together.
+
+        It is the likelihood-ratio test, or the F test; with sandwich errors, Wald's.
+        """
+        tested, freedom = int(np.sum(self._kept < count)), self._freedom(subjects)
+        if not tested or freedom < 1:
+            return np.nan
+        if self._needs_sandwich(subjects) or math.isfinite(freedom):
+            if not self._is_finite[:tested].all():
+                return np.nan
+            coef, covariance = self.coef[:tested], self._covariance(subjects)[:tested, :tested]
+            statistic = float(coef @ np.linalg.pinv(covariance, hermitian=True) @ coef)
+        else:
+            without = fit_small(self.family, self.columns[:, tested:]).mean_loss
+            statistic = 2 * self.family.total_weight * (without - self._mean_loss)
+        if math.isfinite(freedom):
+            return float(stats.f.sf(statistic / tested, tested, freedom))
+        return float(stats.chi2.sf(statistic, tested))
+
+    def _freedom(self, subjects: Indices) -> float:
+        """Those left to estimate the outcome's own variance, where the family has one."""
+        if self.family.name != "linear":
+            return math.inf
+        return len(np.unique(subjects)) - len(self.coef)
+
+    def _needs_sandwich(self, subjects: Indices) -> bool:
+        return len(np.unique(subjects)) < len(subjects) or bool((self.family.weight != 1).any())
+
+    def _covariance(self, subjects: Indices) -> Floats:
+        if self._needs_sandwich(subjects):
+            shares = np.zeros((subjects.max() + 1, len(self.coef)))
+            np.add.at(shares, subjects, self._row_scores() @ self._inverse)
+            return shares.T @ shares
+        if math.isfinite(freedom := self._freedom(subjects)):
+            return self._inverse * ((self.family.y - self.eta) ** 2).sum() / freedom
+        return self._inverse
 
     def _row_scores(self) -> Floats:
         """rows x k: the derivative of the score in the logarithm of each row's weight."""
@@ -81,8 +118,9 @@ class Regression:
             gradient = derivatives(family, self.eta).gradient * family.total_weight
             return -gradient[:, None] * self.columns
         scores = -self.curved
-        events, residuals, _ = _schoenfeld(family, self.eta, self.columns)
-        scores[events] += residuals
+        if family.y["event"].any():
+            events, residuals, _ = _schoenfeld(family, self.eta, self.columns)
+            scores[events] += residuals
         return scores
 
     def proportional_hazards(self) -> float:
@@ -91,7 +129,7 @@ class Regression:
         It is the score test of Grambsch and Therneau on the Kaplan-Meier time scale, as in R's
         cox.zph.
         """
-        if not self.is_defined:
+        if 0 not in self._kept or not self._is_finite[0]:
             return np.nan
         family = self.family
         assert isinstance(family, Cox)
@@ -107,12 +145,13 @@ class Regression:
         return float(stats.chi2.sf((clock @ residuals[:, 0]) ** 2 / information, 1))
 
 
-def _independent(values: Floats, family: Family) -> Indices:
-    """The columns (rows of `values`; the last is the intercept) that later ones do not explain."""
-    order = np.arange(len(values) - (not family.has_intercept))[::-1]
-    basis, kept = np.zeros((0, values.shape[1])), []
-    for column in order:
-        rest = values[column] - (basis @ values[column]) @ basis
+def _independent(columns: Floats, strata: Indices) -> Indices:
+    """The columns that neither the strata nor later columns explain."""
+    means = pd.DataFrame(columns).groupby(strata).transform("mean").to_numpy()
+    basis, kept = np.zeros((0, len(columns))), []
+    for column in reversed(range(columns.shape[1])):
+        within = columns[:, column] - means[:, column]
+        rest = within - (basis @ within) @ basis
         if rest @ rest > 1e-10 * len(rest):
             basis = np.vstack([basis, rest / np.linalg.norm(rest)])
             kept.append(column)

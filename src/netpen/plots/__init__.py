@@ -1,18 +1,26 @@
 """Matplotlib figures. Each function draws on `ax`, or on a new figure, and returns the axes."""
 
+from netpen.plots.decisions import decision_curve, roc
 from netpen.plots.evidence import performance, random_signatures, smoothness, stability
 from netpen.plots.fits import coefficient_path, coefficients, cv_curve
+from netpen.plots.intervals import forest
 from netpen.plots.networks import subnetworks
-from netpen.plots.outcomes import calibration, kaplan_meier
+from netpen.plots.outcomes import calibration, cumulative_incidence, kaplan_meier
+from netpen.plots.rulers import nomogram
 
 __all__ = [
     "calibration",
     "coefficient_path",
     "coefficients",
+    "cumulative_incidence",
     "cv_curve",
+    "decision_curve",
+    "forest",
     "kaplan_meier",
+    "nomogram",
     "performance",
     "random_signatures",
+    "roc",
     "smoothness",
     "stability",
     "subnetworks",

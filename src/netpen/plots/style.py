@@ -1,9 +1,18 @@
 """What the figures share. The colours are Okabe and Ito's, safe for colour-blind readers."""
 
+import textwrap
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
+from matplotlib.axis import Axis
+from matplotlib.font_manager import FontProperties
+from matplotlib.ticker import (
+    LogLocator,
+    MaxNLocator,
+    NullLocator,
+    PercentFormatter,
+    StrMethodFormatter,
+)
 
 BLUE, RED, GREEN, PINK, ORANGE, SKY = (
     "#0072B2",
@@ -15,6 +24,8 @@ BLUE, RED, GREEN, PINK, ORANGE, SKY = (
 )
 COLORS = (BLUE, RED, GREEN, PINK, ORANGE, SKY)
 DASHES = ("-", "--", "-.", ":")
+# A journal's one and two columns, 89 and 183 mm, in inches.
+COLUMN, PAGE = 3.5, 7.2
 INK, GREY, PALE = "#1c2733", "#66727f", "#c9d1d9"
 
 EFFECT_LABELS = {
@@ -42,16 +53,46 @@ def prepare(ax: Axes | None, size: tuple[float, float] = (6.0, 4.0)) -> Axes:
     return ax
 
 
-def legend_above(ax: Axes, columns: int = 2) -> None:
-    """A legend where it can hide no data."""
-    place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.2}
-    ax.legend(frameon=False, fontsize="small", ncols=columns, **place)
+def legend_above(ax: Axes, columns: int = 2, *, centered: bool = False) -> None:
+    """A legend where it can hide no data, in as many of `columns` as fit the figure."""
+    handles = ax.get_legend_handles_labels()[0]
+    size = FontProperties(size="small").get_size_in_points()
+    longest = max((len(str(handle.get_label())) for handle in handles), default=1)
+    room = 72 * ax.bbox.width / ax.figure.dpi
+    columns = max(min(columns, int(room / (size * (0.56 * longest + 3.2)))), 1)
+    ax.legend(
+        handles=handles,
+        frameon=False,
+        fontsize="small",
+        ncols=columns,
+        # From the right, a long legend grows over the axis labels and not off the figure.
+        loc="lower center" if centered else "lower right",
+        bbox_to_anchor=(0.5 if centered else 1, 1),
+        borderaxespad=0.2,
+        borderpad=0,
+        handlelength=1.7,
+        handletextpad=0.5,
+        columnspacing=1.0,
+    )
+
+
+def percent_axis(axis: Axis, top: float = 1.0) -> None:
+    """Shares from 0 to about `top`, as round percentages."""
+    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(PercentFormatter(1, decimals=int(top < 0.05)))
 
 
 def literal(name: Any, most: int = 24) -> str:
     """A user's text, shortened, in a form that Matplotlib does not read as mathematics."""
     text = "".join(letter if letter.isprintable() else " " for letter in str(name))
     return (text if len(text) <= most else text[: most - 1] + "…").replace("$", r"\$")
+
+
+def wrapped(name: object, width: int) -> str:
+    """A user's text in at most two lines."""
+    first, *rest = textwrap.wrap(str(name), width) or [""]
+    lines = [first, " ".join(rest)] if rest else [first]
+    return "\n".join(literal(line, width + 4) for line in lines)
 
 
 def falling_log_axis(ax: Axes, label: str) -> None:

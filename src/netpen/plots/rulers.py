@@ -1,0 +1,68 @@
+"""A model as rulers, from which a reader adds up points and reads off a prediction."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.font_manager import FontProperties
+
+from netpen.plots import style
+
+_TICK = 0.13  # rows
+_ANCHORS = {-1: "bottom", 1: "top"}
+
+
+def nomogram(scales: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """Draw the scales of `analysis.nomogram`, top down.
+
+    Parameters
+    ----------
+    scales : one row a tick: its `scale`, its `label`, its `points`, and the `ruler` that those
+        are read on, which is itself a scale.
+    ax : the axes to draw on.
+
+    Examples
+    --------
+    >>> ticks = {"scale": "Points", "label": ["0", "100"], "points": [0, 100], "ruler": "Points"}
+    >>> len(nomogram(pd.DataFrame(ticks)).texts)
+    2
+    """
+    rows = list(scales.groupby(["ruler", "scale"], sort=False))
+    ax = style.prepare(ax, (9.0, 0.4 + 0.5 * len(rows)))
+    spans = scales.groupby("ruler")["points"].agg(["min", "max"])
+    # The share of the axis that one letter takes.
+    letter = 0.68 * FontProperties(size="small").get_size_in_points() * ax.figure.dpi / 72
+    letter /= ax.bbox.width
+    lines, colors, heights = [], list[str](), list[float]()
+    for (ruler, scale), ticks in rows:
+        height = heights[-1] + 1 + 0.35 * (scale == ruler) if heights else 0.0
+        heights.append(height)
+        low, high = spans.loc[ruler]
+        ticks = ticks.sort_values("points", kind="stable")
+        places = ((ticks["points"] - low) / ((high - low) or 1)).to_numpy()
+        color = style.GREY if scale == ruler else style.BLUE
+        lines.append([(places[0], height), (places[-1], height)])
+        labels = [style.literal(label, 18) for label in ticks["label"]]
+        for place, label, side in zip(places, labels, _sides(places, labels, letter), strict=True):
+            lines.append([(place, height), (place, height + _TICK * (side or -0.6))])
+            if side:
+                where = (place, height + 1.3 * _TICK * side)
+                ax.text(*where, label, ha="center", va=_ANCHORS[side], fontsize="small")
+        colors += [color] * (len(lines) - len(colors))
+    ax.add_collection(LineCollection(lines, colors=colors, linewidths=0.9))
+    ax.set_yticks(heights, [style.wrapped(scale, 30) for (_, scale), _ in rows])
+    ax.set(xlim=(-0.06, 1.04), ylim=(heights[-1] + 0.6, -0.6), xticks=[])
+    ax.spines[:].set_visible(False)
+    ax.tick_params(axis="y", length=0)
+    return ax
+
+
+def _sides(places: np.ndarray, labels: list[str], letter: float) -> list[int]:
+    """Where each label has room: -1 above its line, 1 below it, 0 nowhere."""
+    free, sides = {-1: -np.inf, 1: -np.inf}, []
+    for place, label in zip(places, labels, strict=True):
+        half = letter * (len(label) + 0.8) / 2
+        sides.append(next((side for side in free if free[side] <= place - half), 0))
+        if sides[-1]:
+            free[sides[-1]] = place + half
+    return sides
