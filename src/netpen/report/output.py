@@ -5,11 +5,11 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 
 from netpen.errors import InputError, list_some
+from netpen.files import draft_folder, writing
 from netpen.io.source import FilePath, split_path
 
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*\Z)")
@@ -26,14 +26,15 @@ def write_table(table: pd.DataFrame, path: FilePath) -> None:
         if not pd.api.types.is_numeric_dtype(dtype):
             safe.isetitem(position, table.iloc[:, position].map(_as_text))
     separator = "," if ".csv" in map(str.lower, Path(path).suffixes) else "\t"
-    safe.to_csv(path, sep=separator, index=False, na_rep="NA", lineterminator="\n")
+    with writing(path):
+        safe.to_csv(path, sep=separator, index=False, na_rep="NA", lineterminator="\n")
 
 
 def checksum(path: FilePath) -> str | None:
     """The SHA-256 of a file, or of a folder's files in order of name. A pipe has none."""
     target = split_path(path)[0]
     if target.is_dir():
-        parts = [checksum(file) or "" for file in sorted(target.iterdir()) if file.is_file()]
+        parts = [checksum(file) or "" for file in sorted(target.rglob("*")) if file.is_file()]
         return hashlib.sha256("".join(parts).encode()).hexdigest()
     if not target.is_file():
         return None
@@ -47,37 +48,44 @@ def staged(
 ) -> Iterator[Path]:
     """Yield a draft folder, whose files move into `folder` if the block succeeds.
 
-    `names` are all the files that the command can write. Earlier ones stop it unless `overwrite`
-    is set, and then all go, so that two runs never mix. No other file is touched.
+    `names` are all the files that the command can write, as paths or patterns within `folder`, such
+    as "figures/*.pdf". Earlier ones stop it unless `overwrite` is set, and then all go, so that two
+    runs never mix. No other file is touched.
     """
 
-    def refuse_conflicts() -> None:
-        earlier = [folder / name for name in names if (folder / name).exists()]
+    def earlier_files() -> list[Path]:
+        earlier = [file for name in names for file in sorted(folder.glob(name))]
         for file in earlier:
             if file.is_dir() or any(Path(one).exists() and file.samefile(one) for one in inputs):
-                raise InputError(f"{file} is a folder or one of the inputs. Choose another --out.")
+                raise InputError(f"{file} is a folder or one of the inputs. Choose another `out`.")
         if earlier and not overwrite:
             raise InputError(
                 f"{folder} already holds {list_some(file.name for file in earlier)}. Choose "
-                "another --out, or add --overwrite."
+                "another `out`, or add `overwrite=True`."
             )
+        return earlier
 
-    refuse_conflicts()
-    nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
-    if not nearest.is_dir():
-        raise InputError(
-            f"{nearest} is a file, so results cannot go into it. Choose another --out."
-        )
+    earlier_files()
+    for place in {folder, *((folder / name).parent for name in names)}:
+        if not (nearest := _nearest(place)).is_dir():
+            raise InputError(
+                f"{nearest} is a file, so results cannot go into it. Choose another `out`."
+            )
     # Beside the target, so that a folder that cannot be written to shows before any work is done.
-    with TemporaryDirectory(dir=nearest, prefix=".netpen-") as draft:
-        yield Path(draft)
-        refuse_conflicts()
+    with draft_folder(_nearest(folder), folder) as draft:
+        yield draft
+        stale = set(earlier_files())
         folder.mkdir(parents=True, exist_ok=True)
-        written = {file.name for file in Path(draft).iterdir()}
-        for name in written:
-            Path(draft, name).replace(folder / name)
-        for name in set(names) - written:
-            (folder / name).unlink(missing_ok=True)
+        for file in [file for file in draft.rglob("*") if file.is_file()]:
+            target = folder / file.relative_to(draft)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            stale.discard(file.replace(target))
+        for file in stale:
+            file.unlink()
+
+
+def _nearest(place: Path) -> Path:
+    return next(one for one in (place, *place.absolute().parents) if one.exists())
 
 
 def _as_text(cell: object) -> object:
