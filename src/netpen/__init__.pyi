@@ -14,6 +14,7 @@ from .errors import ConvergenceError as ConvergenceError
 from .errors import InputError as InputError
 from .fitting import Path as Path
 from .fitting import fit_path as fit_path
+from .io import default_network as default_network
 from .io import read_clinical as read_clinical
 from .io import read_expression as read_expression
 from .io import read_gene_sets as read_gene_sets

@@ -11,3 +11,6 @@ Mask: TypeAlias = NDArray[np.bool_]
 Array: TypeAlias = NDArray[Any]
 # A NumPy array, a pandas or Polars data frame, or a SciPy sparse matrix: samples x features.
 Matrix: TypeAlias = Any
+# What was read, matched, merged and dropped: counts, words or lists of names, under keys that
+# read as phrases.
+Notes: TypeAlias = dict[str, int | float | str | list[str]]

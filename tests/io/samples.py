@@ -48,6 +48,37 @@ SERIES_MATRIX = """!Series_title|"A study"
 "MYC"|7.5|8|9.75
 !series_matrix_table_end
 """
+GDS_SOFT = """^DATABASE = Geo
+^DATASET = GDS0
+!dataset_title = A study
+^SUBSET = GDS0_1
+!subset_description = relapsed
+!subset_sample_id = GSM1,GSM3
+!subset_type = disease state
+^DATASET = GDS0
+#ID_REF = Probe
+!dataset_table_begin
+ID_REF|IDENTIFIER|GSM1|GSM2|GSM3|Gene ID|GI
+1_at|TP53|1.5|2.25|-3|7157|11
+2_at|EGFR|4|null|6.125|1956|12
+3_at|MYC|7.5|8|9.75|4609|13
+!dataset_table_end
+"""
+SERIES_SOFT = "^SERIES = GSE0\n" + "".join(f"!Series_sample_id = {name}\n" for name in VALUES.index)
+SERIES_SOFT += "".join(
+    f"^SAMPLE = {name}\n!Sample_characteristics_ch1 = age: {50 + 10 * at}\n#VALUE = 2^x\n"
+    "!sample_table_begin\nID_REF|VALUE|ABS_CALL\n"
+    + "".join(f"{gene}|{value}|P\n" for gene, value in VALUES.loc[name].items())
+    + "!sample_table_end\n"
+    for at, name in enumerate(VALUES.index)
+)
+STAR = """# gene-model: GENCODE v36
+gene_id|gene_name|gene_type|unstranded|stranded_first|stranded_second|tpm_unstranded
+N_unmapped|||900|900|900|
+ENSG00000141510.18|TP53|protein_coding|255|120|135|25.5
+ENSG00000002586.20|CD99|protein_coding|1023|500|523|40.25
+ENSG00000002586.20_PAR_Y|CD99|protein_coding|0|0|0|0
+"""
 EDGE_LIST = "source|target|weight|sign\nTP53|MDM2|0.5|-1\nEGFR|MYC|2.5|1\nMYC|TP53|1.25|1\n"
 STRING_LINKS = """protein1 protein2 combined_score
 9606.P1 9606.P2 900

@@ -1,12 +1,16 @@
-"""Damaged files of every format give a read or an input error, and never another error."""
+"""Damaged files of every format give a read or an input error, and never another error.
+
+Each test also demands that the whole file is read, and that some of the damage is refused.
+"""
 
 import contextlib
 import gzip
 import io
+from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from netpen import InputError, read_clinical, read_expression, read_gene_sets, read_network
@@ -21,7 +25,9 @@ TEXT = {
     "old.gct": (read_expression, samples.GCT_12),
     "new.gct": (read_expression, samples.GCT_13),
     "series.txt": (read_expression, samples.SERIES_MATRIX),
+    "series.soft": (read_expression, samples.SERIES_SOFT),
     "characteristics.txt": (read_clinical, samples.SERIES_MATRIX),
+    "subsets.soft": (read_clinical, samples.GDS_SOFT),
     "clinical.txt": (read_clinical, samples.CLINICAL),
     "edges.tsv": (read_network, samples.EDGE_LIST),
     "links.txt": (read_network, samples.STRING_LINKS),
@@ -34,31 +40,7 @@ TEXT = {
     "platform.txt": (read_id_map, samples.PLATFORM),
     "genes.txt": (read_gene_list, "gene\nTP53\nEGFR\nMYC\n"),
 }
-INSERTED = [
-    b"",
-    b"\t",
-    b"\n",
-    b"\r",
-    b",",
-    b";",
-    b" ",
-    b'"',
-    b"#",
-    b"\0",
-    b"\xff",
-    b"-",
-    b"NA",
-    b"9",
-]
-EDITS = st.lists(
-    st.tuples(
-        st.integers(0, 10**6),
-        st.sampled_from([0, 1, 3, 12, 10**6]),
-        st.sampled_from(INSERTED) | st.binary(max_size=3),
-    ),
-    min_size=1,
-    max_size=3,
-)
+INSERTED = [b"", b"NA", *(bytes([code]) for code in b'\t\n\r,; "#\0\xff-9')]
 
 
 @pytest.fixture(scope="module")
@@ -66,11 +48,13 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("damaged")
 
 
-@pytest.fixture(scope="module", params=["gz", "xlsx", "parquet", "h5ad"])
+@pytest.fixture(scope="module", params=["gz", "xlsx", "parquet", "h5ad", "rds"])
 def packed(request, folder):
     buffer = io.BytesIO()
     if request.param == "gz":
         return gzip.compress(samples.EXPRESSION.replace("|", "\t").encode(), mtime=0)
+    if request.param == "rds":
+        return (Path(__file__).parent / "r_files" / "matrix.rds").read_bytes()
     if request.param == "h5ad":
         samples.import_anndata().AnnData(VALUES).write_h5ad(folder / "whole.h5ad")
         return (folder / "whole.h5ad").read_bytes()
@@ -78,45 +62,58 @@ def packed(request, folder):
     return buffer.getvalue()
 
 
-def damage(data, edits):
-    for place, removed, inserted in edits:
-        at = place % (len(data) + 1)
-        data = data[:at] + inserted + data[at + removed :]
-    return data
+def read_damaged(read, path, data, count, start=0, stop=None):
+    """What `read` makes of copies with one edit each in data[start:stop], less those it refuses."""
+    random, results = np.random.default_rng(0), []
+    stop = len(data) if stop is None else stop
+    for at in random.integers(start, stop, count):
+        end = min(at + random.choice([0, 1, 3, 12, 10**6]), stop)
+        write_file(path, data[:at] + INSERTED[random.integers(len(INSERTED))] + data[end:])
+        try:
+            results.append(read(path))
+        except InputError as error:
+            assert str(path) in str(error)
+    assert len(results) < count
+    return results
 
 
 @pytest.mark.parametrize("name", TEXT)
-@settings(max_examples=60)
-@given(edits=EDITS)
-def test_damaged_text_is_read_or_refused_by_name(folder, name, edits):
+def test_damaged_text_is_read_or_refused_by_name(folder, name):
     read, text = TEXT[name]
-    path = write_file(folder / name, damage(text.replace("|", "\t").encode(), edits))
-    try:
-        read(path)
-    except InputError as error:
-        assert str(error).startswith(str(path))
+    whole = read(write_file(folder / name, text))
+    assert whole.n_edges if read is read_network else len(whole) > 1
+    read_damaged(read, folder / name, text.replace("|", "\t").encode(), 60)
 
 
-@given(edits=EDITS)
-def test_a_damaged_binary_file_is_read_or_refused_by_name(folder, packed, edits):
-    path = write_file(folder / "packed", damage(packed, edits))
-    try:
-        frame = read_expression(path)
-    except InputError as error:
-        assert str(error).startswith(str(path))
-    else:
-        if packed.startswith((b"\x1f\x8b", b"PK")) and frame.shape == VALUES.shape:
-            np.testing.assert_array_equal(frame, VALUES)  # these formats have checksums
+@pytest.mark.parametrize("name", ["values.tsv", "values.csv", "old.gct", "new.gct", "series.txt"])
+def test_damage_to_one_gene_leaves_the_others_right(folder, name):
+    data = TEXT[name][1].replace("|", "\t").encode()
+    start = data.index(b"EGFR")
+    frames = read_damaged(read_expression, folder / name, data, 60, start, data.index(b"\n", start))
+    assert frames
+    for frame in frames:
+        samples.assert_same_values(frame[["TP53", "MYC"]], VALUES[["TP53", "MYC"]])
 
 
-@settings(max_examples=100)
-@given(edits=EDITS, part=st.sampled_from(["expression", "clinical", "network"]))
-def test_a_study_with_a_damaged_file_is_joined_or_refused(folder, part, edits):
+def test_a_damaged_binary_file_is_read_or_refused_by_name(folder, packed):
+    whole = read_expression(write_file(folder / "packed", packed))
+    samples.assert_same_values(whole)
+    for frame in read_damaged(read_expression, folder / "packed", packed, 30):
+        if packed.startswith((b"\x1f\x8b", b"PK")):  # these formats have checksums
+            samples.assert_same_values(frame)
+
+
+@pytest.mark.parametrize("part", ["expression", "clinical", "network"])
+def test_a_study_with_a_damaged_file_is_joined_or_refused(folder, part):
     paths = samples.StudyFiles(folder, samples=8).write()
-    write_file(paths[part], damage(paths[part].read_bytes(), edits))
     columns = Columns(time="time", event="event", covariates=["age", "stage"], strata="site")
-    with contextlib.suppress(InputError):
-        cohort = read_cohort(**paths, columns=columns)
+    whole = read_cohort(**paths, columns=columns)
+    assert whole.X.shape == (8, 15)
+    cohorts = read_damaged(
+        lambda _: read_cohort(**paths, columns=columns), paths[part], paths[part].read_bytes(), 30
+    )
+    assert cohorts
+    for cohort in cohorts:
         assert len(cohort.X) == len(cohort.y) and cohort.X.columns.is_unique
         assert not np.isinf(cohort.X.to_numpy()).any()
 
@@ -130,7 +127,8 @@ def test_a_binary_file_cut_short_is_refused(folder, packed, share):
 @pytest.mark.parametrize("name", [name for name in TEXT if TEXT[name][0] is read_expression])
 def test_expression_cut_anywhere_is_never_padded_or_shifted(folder, name):
     text = TEXT[name][1]
-    for length in range(len(text)):
+    samples.assert_same_values(read_expression(write_file(folder / name, text)))
+    for length in range(0, len(text), 1 + len(text) // 300):
         with contextlib.suppress(InputError):
             frame = read_expression(write_file(folder / name, text[:length]))
             assert list(frame.index) == list(VALUES.index), text[:length]

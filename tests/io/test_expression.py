@@ -1,4 +1,8 @@
+import bz2
 import gzip
+import io
+import lzma
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -9,6 +13,14 @@ from netpen import InputError, read_clinical, read_expression
 from netpen.io import read_gene_list, read_id_map
 from tests.io import samples
 from tests.io.samples import EXPRESSION, VALUES, assert_same_values, import_anndata
+
+
+def zipped(files):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return buffer.getvalue()
+
 
 TABBED = EXPRESSION.replace("|", "\t")
 BODY = EXPRESSION.partition("\n")[2]
@@ -45,6 +57,19 @@ AS_SAVED = {
         f"E{n}|{row.replace('|', '|a gene|900|', 1)}\n" for n, row in enumerate(BODY.split())
     ),
     "genes last": "S1|S2|S3|gene\n1.5|2.25|-3|TP53\n4|NA|6.125|EGFR\n7.5|8|9.75|MYC\n",
+    "a second header line": "Hybridization REF|S1|S2|S3\ngene_id|count|count|count\n" + BODY,
+    "files as samples": "Geneid|/a/S1.sorted.bam|/b/S2.sorted.bam|C:\\b\\S3.bam\n" + BODY,
+    "folders as samples": "Geneid|run/S1/quant.sf|run/S2/quant.sf|run/S3/quant.sf\n" + BODY,
+    "symbols with Entrez ids": ",TP53 (7157),EGFR (1956),MYC (4609)\n"
+    + VALUES.to_csv(header=False),
+    "UTF-16 with no mark": TABBED.encode("utf-16-le"),
+    "bzip2": bz2.compress(TABBED.encode()),
+    "xz": lzma.compress(TABBED.encode()),
+    "zip": zipped({"study/values.tsv": TABBED, "__MACOSX/study/._values.tsv": "x"}),
+    "SOFT": samples.SERIES_SOFT,
+    "a stray Latin-1 byte": samples.SERIES_MATRIX.replace("|", "\t")
+    .replace("A study", "5 \xb5g \x81")
+    .encode("latin-1"),
     "samples in rows": "sample|TP53|EGFR|MYC\nS1|1.5|4|7.5\nS2|2.25|NA|8\nS3|-3|6.125|9.75\n",
 }
 
@@ -67,9 +92,10 @@ def test_files_as_people_save_them_read_as_the_clean_one(write, form):
         ("gene|S1|S2\nA|1,234|2\nB|3|4\n", "'1,234'.*thousands"),
         ("gene;S1;S2\nA;1.234;2,5\nB;3;4\n", "'1.234'.*thousands"),
         (EXPRESSION.replace("S3", "S1"), "S1 are repeated"),
+        (zipped({"a.tsv": TABBED, "b.tsv": TABBED}), "holds a.tsv, b.tsv.*#a.tsv"),
+        (samples.SERIES_SOFT.partition("^SAMPLE = S3")[0], "has 2 of its 3 samples"),
         (BODY, "first row holds numbers"),
         (EXPRESSION.replace("EGFR", '"EGFR'), "Line 3"),
-        (TABBED.replace("MYC", "MYCé").encode("cp1252"), "not UTF-8"),
         (gzip.compress(TABBED.encode())[:-6], "gzip file is damaged or cut short"),
         (samples.GCT_12.rpartition("MYC")[0], "promises 3 rows, but there are 2, up to line 5"),
         (samples.GCT_12.replace("3|3", "3|4"), "promises 4 samples"),
@@ -84,7 +110,7 @@ def test_a_faulty_file_is_refused_by_name_and_place(write, content, message):
 
 def test_a_missing_file_or_a_folder_is_refused(tmp_path):
     for path in (tmp_path / "absent.tsv", tmp_path):
-        with pytest.raises(InputError, match="cannot be opened"):
+        with pytest.raises(InputError, match=r"cannot be opened|holds no files of counts"):
             read_expression(path)
 
 
@@ -93,8 +119,78 @@ def test_orientation_follows_the_known_samples_or_genes(write):
     assert_same_values(read_expression(path, samples=["s2", "S3"]))
     assert_same_values(read_expression(path, genes=["MYC"]))
     assert_same_values(read_expression(path, genes_in="columns"))
-    with pytest.raises(InputError, match="--genes-in"):
+    with pytest.raises(InputError, match="`genes_in="):
         read_expression(write("id|1|2\n1|0.5|0.6\n2|0.7|0.8\n"), samples=["1", "2"])
+
+
+def test_with_no_clue_well_known_ids_tell_which_way_a_table_lies(write):
+    assert_same_values(read_expression(write(VALUES.to_csv())))
+    barcodes = VALUES.set_axis([f"TCGA-ZZ-000{n}" for n in "123"]).add_suffix("_at", axis=1)
+    assert_same_values(read_expression(write(barcodes.to_csv())), barcodes)
+
+
+@pytest.mark.parametrize(
+    ("header", "ids"),
+    [
+        ("S1_sorted.bam|S2_sorted.bam", ["S1", "S2"]),
+        ("S1Aligned.sortedByCoord.out.bam|S2Aligned.sortedByCoord.out.bam", ["S1", "S2"]),
+        ("GSM1_liver.CEL.gz|GSM2_lung.CEL.gz", ["GSM1", "GSM2"]),
+        ("a/1.bam|a/2.bam", ["a/1.bam", "a/2.bam"]),
+    ],
+)
+def test_samples_named_by_file_take_the_known_ids(write, header, ids):
+    assert list(read_expression(write(f"gene|{header}\nA|1|2\nB|3|4\n"), samples=ids).index) == ids
+
+
+def test_a_member_of_an_archive_can_be_named(write):
+    path = write(zipped({"notes.txt": "x", "data/values.tsv": TABBED}), "all.zip")
+    assert_same_values(read_expression(f"{path}#values.tsv"))
+
+
+def test_a_geo_data_set_names_its_genes_and_subsets(write):
+    path = write(samples.GDS_SOFT)
+    assert_same_values(read_expression(path), VALUES.set_axis(["GSM1", "GSM2", "GSM3"]))
+    assert list(read_expression(path, gene_column="ID_REF")) == ["1_at", "2_at", "3_at"]
+    assert read_clinical(path)["disease state"].to_dict() == {
+        "GSM1": "relapsed",
+        "GSM3": "relapsed",
+    }
+    assert read_clinical(write(samples.SERIES_SOFT))["age"].tolist() == [50, 60, 70]
+
+
+def test_a_series_of_12000_samples(write):
+    names = [f"GSM{1_000_000 + n}" for n in range(12_000)]
+    row = "|".join(names)
+    text = f'!Series_sample_id|"{" ".join(names)}"\n!Sample_geo_accession|{row}\n'
+    text += f"!series_matrix_table_begin\nID_REF|{row}\nA{'|1' * 12_000}\n!series_matrix_table_end"
+    assert read_expression(write(text)).shape == (12_000, 1)
+
+
+def test_parquet_keeps_ids_that_pandas_stored_as_a_range(tmp_path):
+    for index in (pd.RangeIndex(101, 104), pd.RangeIndex(3, name="sample"), pd.RangeIndex(3)):
+        VALUES.set_axis(index).to_parquet(path := tmp_path / "values.parquet")
+        assert_same_values(read_expression(path), VALUES.set_axis(index.astype(str)))
+
+
+@pytest.mark.parametrize("suffix", ["", ".17", ".17_7"])
+def test_ensembl_ids_lose_any_version(write, suffix):
+    assert list(read_expression(write(f"id|S1|S2\nENSG00000002586{suffix}|1|2\n"))) == [
+        "ENSG00000002586"
+    ]
+
+
+def test_an_empty_row_does_not_dilute_its_gene(write):
+    star = write("id|S1|S2\nENSG01.2|1023|4095\nENSG01.2_PAR_Y|0|0\nENSG02|0|0\nENSG02|0|0\n")
+    expected = {"ENSG01": [10, 12], "ENSG02": [0, 0]}
+    assert read_expression(star, transform="log2").to_dict("list") == expected
+    toil = write("sample|S1|S2\nX|7|8\nY|-9.9658|-9.9658\n")
+    assert read_expression(toil, id_map={"X": "CD99", "Y": "CD99"})["CD99"].tolist() == [7, 8]
+
+
+@pytest.mark.parametrize("transform", ["log2", "log2cpm"])
+def test_logs_are_not_taken_twice(write, transform):
+    with pytest.raises(InputError, match="logs already"):
+        read_expression(write(EXPRESSION.replace("-", "")), transform=transform)
 
 
 def test_one_sample_may_have_a_header_of_one_name(write):
@@ -167,7 +263,7 @@ def test_h5ad_keeps_sparse_layers_sparse_and_offers_obs(tmp_path):
     assert logged.sparse.density == pytest.approx(1 / 3)
     np.testing.assert_array_equal(logged.to_numpy(), np.log2(counts + 1))
     np.testing.assert_array_equal(read_clinical(path)["age"], [50, np.nan, 70])
-    with pytest.raises(InputError, match="--layer may be X, counts, raw"):
+    with pytest.raises(InputError, match="`layer` may be X, counts, raw"):
         read_expression(path, layer="count")
 
 

@@ -15,6 +15,7 @@ def test_a_gzip_file_that_unpacks_to_far_more_than_real_data_is_refused(write):
 
 def test_a_workbook_that_unpacks_to_far_more_than_real_data_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "book.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
+        book.writestr("[Content_Types].xml", b"")
         book.writestr("xl/worksheets/sheet1.xml", b" " * (limits.ANY_EXPANSION_BYTES + 1))
     with pytest.raises(InputError, match="once unpacked, past the limit"):
         read_expression(tmp_path / "book.xlsx")

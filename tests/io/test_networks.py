@@ -3,11 +3,14 @@ import gzip
 import pytest
 
 from netpen import InputError, read_gene_sets, read_network
+from netpen.io import default_network
 from netpen.io.formats import string
+from netpen.preprocessing.gene_names import to_symbols
 from tests.io import samples
 from tests.io.samples import edges_of
 
 PLAIN = {"MDM2-TP53": 1, "EGFR-MYC": 1}
+SIGNED = {"MDM2-TP53": -1, "EGFR-MYC": 1}
 WEIGHTED = {"MDM2-TP53": -0.5, "EGFR-MYC": 2.5, "MYC-TP53": 1.25}
 
 
@@ -23,6 +26,31 @@ WEIGHTED = {"MDM2-TP53": -0.5, "EGFR-MYC": 2.5, "MYC-TP53": 1.25}
         ("TF|TFRC\nTP53|MDM2\n", {"TF-TFRC": 1, "MDM2-TP53": 1}),
         ("NA|nan\n007|1E5\n", {"NA-nan": 1, "007-1E5": 1}),
         ("7157|4193\n1956|4609\n", {"4193-7157": 1, "1956-4609": 1}),
+        ("a.gn|b.gn|type\nTP53|MDM2|complex\nEGFR|MYC|complex\n", PLAIN),
+        ('"","a.gn","b.gn"\n"1","TP53","MDM2"\n"2","EGFR","MYC"\n', PLAIN),
+        ('"a.gn" "b.gn"\n"1" "TP53" "MDM2"\n"2" "EGFR" "MYC"\n', PLAIN),
+        ("Bait,Prey\nTP53,MDM2\nEGFR,MYC\n", PLAIN),
+        ("C1orf1|C2orf2\nTP53|MDM2\nEGFR|MYC\n", PLAIN | {"C1orf1-C2orf2": 1}),
+        ("left|right\nTrp53|Mdm2\nEgfr|Myc\n", {"Mdm2-Trp53": 1, "Egfr-Myc": 1}),
+        ("Trp53|Mdm2\nEgfr|Myc\nA2m|Myc\n", {"Mdm2-Trp53": 1, "Egfr-Myc": 1, "A2m-Myc": 1}),
+        (
+            "stringId_A|stringId_B|preferredName_A|preferredName_B|ncbiTaxonId|score|nscore\n"
+            "9606.P1|9606.P2|TP53|MDM2|9606|0.9|0\n",
+            {"MDM2-TP53": 0.9},
+        ),
+        (
+            "SUID,interaction,name,shared name\n7,pp,TP53 (pp) MDM2,TP53 (pp) MDM2\n"
+            "8,binds to,EGFR (binds to) MYC,EGFR (binds to) MYC\n",
+            PLAIN,
+        ),
+        (
+            "source|target|source_genesymbol|target_genesymbol|is_stimulation|is_inhibition\n"
+            "P1|P2|TP53|MDM2|False|True\nP3|P4|EGFR|MYC|True|False\n",
+            SIGNED,
+        ),
+        ("source|interaction|target\nTP53|-1|MDM2\nEGFR|1|MYC\n", SIGNED),
+        ("TP53|-1|MDM2\nEGFR|1|MYC\n", SIGNED),
+        ("TP53|MDM2|Repression|22909821\nEGFR|MYC|Unknown|17157788\n", SIGNED),
         (samples.EDGE_LIST, WEIGHTED),
         (samples.EDGE_LIST.partition("\n")[2], WEIGHTED),
         (samples.EDGE_LIST.replace("|", ";").replace(".", ","), WEIGHTED),
@@ -87,7 +115,7 @@ def test_biogrid(write):
     assert edges_of(read_network(path, evidence="genetic")) == {"MYC-TP53": 1}
     assert edges_of(read_network(path, evidence="all")) == {"MDM2-TP53": 1, "MYC-TP53": 1}
     assert edges_of(read_network(path, species=10090)) == {"Mdm2-Trp53": 1}
-    with pytest.raises(InputError, match=r"--species may be 9606 \(4 rows\), 10090"):
+    with pytest.raises(InputError, match=r"`species` may be 9606 \(4 rows\), 10090"):
         read_network(path, species=7227)
 
 
@@ -123,6 +151,36 @@ def test_kgml_file_and_folder(write, tmp_path):
     assert edges_of(read_network(tmp_path)) == expected | {"20-60": 1, "30-60": 1}
     renamed = read_network(tmp_path / "a.xml", id_map={"10": "A", "11": "A", "20": "B", "30": None})
     assert edges_of(renamed) == {"A-B": -1}
+
+
+def test_kgml_has_no_edge_to_a_nameless_gene_or_for_a_missing_interaction(write):
+    text = samples.KGML.replace("hsa:11", "hsa:").replace("expression", "missing interaction")
+    network = read_network(write(text))
+    assert edges_of(network) == {"10-20": -1, "20-30": 1}
+    assert list(network.nodes) == ["10", "20", "30", "50"]
+
+
+def test_weight_and_sign_options_are_obeyed_or_refused_in_every_format(write):
+    path = write(samples.GRAPHML.replace('"weight"', '"score"'))
+    assert edges_of(read_network(path, edge_weight="score")) == {"MDM2-TP53": 0.25, "MYC-TP53": 1.5}
+    with pytest.raises(InputError, match="no attribute 'weight', only score"):
+        read_network(path, edge_weight="weight")
+    for text in (samples.GRAPHML, samples.STRING_LINKS):
+        assert set(edges_of(read_network(write(text), edge_weight="none")).values()) == {1}
+    with pytest.raises(InputError, match="STRING has no columns for `edge_weight`"):
+        read_network(write(samples.STRING_LINKS), edge_weight="experiments")
+
+
+def test_a_sif_file_with_a_header_has_no_edge_for_it(write):
+    path = write("source|interaction|target\nTP53|-1|MDM2\nEGFR|1|MYC\n", "carnival.sif")
+    assert edges_of(read_network(path)) == SIGNED
+
+
+def test_the_default_network_is_human_string_by_approved_symbols():
+    network = default_network()
+    assert (network.n_nodes, network.n_edges) == (14_115, 156_186)
+    assert edges_of(network.align(["TP53", "MDM2"])) == {"MDM2-TP53": 1}
+    assert list(to_symbols(network.nodes)) == list(network.nodes)
 
 
 def test_xml_entities_are_refused(write):

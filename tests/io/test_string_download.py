@@ -1,11 +1,15 @@
 import gzip
+import shutil
 import socket
+import ssl
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from netpen import InputError, read_network
+from netpen.io import string_download
 from tests.io import samples
 
 FILES = {
@@ -20,6 +24,8 @@ class Mirror(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
         fault = self.server.fault
+        if fault == "busy once" and len(self.server.requests) == 1:
+            return self.send_error(503)
         if fault == "error" or self.path not in FILES:
             return self.send_error(503 if fault else 404)
         body = b"<html>Please sign in</html>" if fault == "page" else FILES[self.path]
@@ -41,6 +47,7 @@ def mirror(tmp_path, monkeypatch):
         monkeypatch.setenv("NETPEN_STRING_URL", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("NETPEN_CACHE", str(tmp_path))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr(string_download, "_PAUSE_SECONDS", 0)
         yield server
         server.shutdown()
 
@@ -69,8 +76,35 @@ def test_a_failed_download_leaves_nothing_in_the_cache(mirror, tmp_path, fault, 
     assert read_network("string").n_edges == 2
 
 
+def test_a_busy_server_is_asked_again(mirror):
+    mirror.fault = "busy once"
+    assert read_network("string").n_edges == 2
+    assert len(mirror.requests) == 3
+
+
+def test_the_cache_has_the_users_usual_permissions(mirror, tmp_path):
+    read_network("string")
+    (tmp_path / "usual").touch()
+    assert len({file.stat().st_mode for file in tmp_path.iterdir()}) == 1
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl makes the certificate")
+def test_an_untrusted_certificate_is_named_as_such(mirror, tmp_path, monkeypatch):
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=mirror"
+    files = "-keyout key.pem -out certificate.pem"
+    subprocess.run(["openssl", *f"{request} {files}".split()], cwd=tmp_path, check=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "certificate.pem", tmp_path / "key.pem")
+    with HTTPServer(("127.0.0.1", 0), Mirror) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        monkeypatch.setenv("NETPEN_STRING_URL", f"https://127.0.0.1:{server.server_port}")
+        with pytest.raises(InputError, match="certificate could not be verified"):
+            read_network("string")
+
+
 def test_an_unknown_species(mirror):
-    with pytest.raises(InputError, match=r"/1\.protein\.links.*404.*--species"):
+    with pytest.raises(InputError, match=r"/1\.protein\.links.*404.*`species`"):
         read_network("string", species=1)
 
 

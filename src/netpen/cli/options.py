@@ -27,9 +27,7 @@ def split_commas(entries: list[str] | None) -> list[str]:
 Model = Annotated[Path, typer.Argument(metavar="DIR", help="The results of fit, or a model.json.")]
 Expression = Annotated[
     str,
-    option(
-        "Expression: a table (TSV, CSV, xlsx, Parquet), GCT, GEO series matrix or h5ad.", "FILE"
-    ),
+    option("Expression: a table, GCT, GEO, h5ad, .rds or .RData file, or a GDC folder.", "FILE"),
 ]
 Clinical = Annotated[
     list[str] | None, option("A clinical table. Repeat it for patient and sample tables.", "FILE")
@@ -56,7 +54,10 @@ Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The 
 class OutcomeFlags:
     """See `netpen.cohorts.Columns`."""
 
-    time: Annotated[str | None, option("The column of follow-up times.", "COL")] = None
+    time: Annotated[
+        str | None,
+        option("The column of follow-up times; or A,B: A for events, B for the rest.", "COL"),
+    ] = None
     event: Annotated[str | None, option("The column that says if the event was seen.", "COL")] = (
         None
     )
@@ -110,7 +111,9 @@ class ExpressionFlags:
         Literal["rows", "columns"] | None, option("Where the genes are, if the ids do not tell.")
     ] = None
     gene_column: Annotated[str | None, option("The column that names the genes.", "COL")] = None
-    layer: Annotated[str | None, option("The layer of an h5ad file, or raw.", "NAME")] = None
+    layer: Annotated[
+        str | None, option("The h5ad layer (or raw), R assay or column of counts.", "NAME")
+    ] = None
 
     def to_options(self) -> "ExpressionOptions":
         from netpen.io import ExpressionOptions
@@ -135,10 +138,12 @@ class NetworkFlags:
     string_info: Annotated[
         str | None, option("STRING's protein.info, if not beside the links.", "FILE")
     ] = None
-    edge_weight: Annotated[str | None, option("An edge list's weight column, or none.", "COL")] = (
-        None
-    )
-    edge_sign: Annotated[str | None, option("An edge list's sign column, or none.", "COL")] = None
+    edge_weight: Annotated[
+        str | None, option("The edges' weight column or attribute, or none.", "COL")
+    ] = None
+    edge_sign: Annotated[
+        str | None, option("The edges' sign column or attribute, or none.", "COL")
+    ] = None
     node_name: Annotated[
         str | None, option("The GraphML attribute that names the genes.", "NAME")
     ] = None
@@ -184,8 +189,8 @@ class StudyFlags:
     network: Annotated[
         str | None,
         option(
-            "An edge list, STRING, BioGRID, SIF, KGML, GraphML or GMT; or the word string, to "
-            "download STRING; or coexpression.",
+            "An edge list, STRING, BioGRID, SIF, KGML, GraphML or GMT; or none, coexpression, or "
+            "string to download STRING. [default: human STRING, as shipped]",
             "FILE",
         ),
     ] = None
@@ -206,6 +211,9 @@ class StudyFlags:
     restrict_genes: Annotated[
         list[str] | None, option("Keep only the genes of this list or expression file.", "FILE")
     ] = None
+    same_scale: Annotated[
+        bool, option("Vouch that all samples are on one scale.", None, "--same-scale")
+    ] = False
     expression_flags: ExpressionFlags
     network_flags: NetworkFlags
 
@@ -223,6 +231,7 @@ class StudyFlags:
             ),
             network=self.network,
             gene_sets=self.gene_sets,
+            same_scale=self.same_scale,
             restrict_genes=self.restrict_genes or (),
             expression_options=self.expression_flags.to_options(),
             network_options=NetworkOptions(**asdict(self.network_flags)),

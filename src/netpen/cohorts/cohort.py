@@ -11,30 +11,34 @@ import pandas as pd
 from scipy import sparse
 
 from netpen.cohorts import responses
+from netpen.cohorts.cohort_genes import choose_id_map, part_used, select_genes
 from netpen.cohorts.columns import Columns
-from netpen.cohorts.gene_matching import match_gene_sets, match_network, restrict
+from netpen.cohorts.follow_up import refuse_times_missing_by_status, with_one_time
+from netpen.cohorts.gene_matching import match_default_network, match_gene_sets, match_network
 from netpen.cohorts.join import join_clinical
 from netpen.cohorts.patients import Rows
-from netpen.errors import InputError, list_some
+from netpen.errors import InputError
 from netpen.io.clinical import ClinicalTable, as_table, load_clinical
 from netpen.io.expression import (
     ExpressionOptions,
     as_frame,
-    gene_matrix,
     load_expression,
 )
 from netpen.io.formats.gmt import read_gene_sets
 from netpen.io.formats.id_map import read_id_map
 from netpen.io.measurements import Measurements
-from netpen.io.networks import NetworkOptions, load_network, rename_nodes
+from netpen.io.networks import NetworkOptions, default_network, load_network, rename_nodes
 from netpen.io.source import FilePath, Notes, naming
 from netpen.network import Network
 from netpen.preprocessing import CategoricalCovariate, Preparation, Transform
+from netpen.preprocessing.cells import level_key
 from netpen.preprocessing.covariates import encode_covariate, learn_covariate
-from netpen.preprocessing.genes import IdMap, best_id_map, plain_id
+from netpen.preprocessing.gene_values import to_genes
+from netpen.preprocessing.genes import IdMap, best_id_map
 from netpen.preprocessing.preparation import Covariate
+from netpen.preprocessing.scales import refuse_two_scales
 from netpen.preprocessing.transforms import refuse_unlogged
-from netpen.typing import Array, Floats, Matrix
+from netpen.typing import Array, Floats
 
 # Notes under headings, in the order in which things were done. It is plain JSON.
 Account: TypeAlias = dict[str, Notes]
@@ -122,18 +126,48 @@ def read_cohort(
     restrict_genes: FilePath | Sequence[FilePath] = (),
     expression_options: ExpressionOptions | None = None,
     network_options: NetworkOptions | None = None,
+    same_scale: bool = False,
 ) -> Cohort:
     """Read a study's files and join them by sample and by gene.
 
-    `clinical` may be left out if the expression file describes its samples (GEO, GCT 1.3, h5ad).
-    `network` is a file, a `Network`, "string" to download STRING, or "coexpression" to build one
-    from the expression values. Only genes in every file of `restrict_genes` are kept.
+    Parameters
+    ----------
+    expression : str or path
+        Any file or folder that `netpen.read_expression` reads.
+    clinical : str or path, or a list of them
+        It may be left out if the expression file describes its samples.
+    columns : Columns
+        What the clinical columns mean.
+    network : str, path or Network, optional
+        Besides a file: "default" for `netpen.default_network` if it matches the genes, "string" to
+        download STRING, or "coexpression" to build one from the expression values.
+    gene_sets : str or path, optional
+        A GMT file.
+    restrict_genes : str or path, or a list of them
+        Only genes that are in every one of these files are kept.
+    expression_options : ExpressionOptions, optional
+    network_options : NetworkOptions, optional
+    same_scale : bool
+        Vouch that the samples are on one scale, though they fall into two groups in most genes.
+
+    Returns
+    -------
+    Cohort
+        Human genes have their approved symbols, whatever ids the files use.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "study.csv")
+    >>> _ = path.write_text("sample,auc,TP53,MDM2\\nA,0.1,5,6\\nB,0.5,7,8\\nC,0.9,6,9\\n")
+    >>> read_cohort(path, path, columns=Columns(outcome="auc"), network="default").network
+    Network(2 nodes, 1 edges)
     """
     if not columns.has_outcome:
-        raise InputError("Name the outcome: --time and --event for survival, or else --outcome.")
+        raise InputError("Name the outcome: `time` and `event` for survival, or else `outcome`.")
     options = expression_options or ExpressionOptions()
     transform = options.chosen_transform()
-    tables = [load_clinical(path) for path in as_paths(clinical)]
+    tables = [load_clinical(path, columns.names) for path in as_paths(clinical)]
     id_maps = [read_id_map(path) for path in options.id_map]
     graph, network_notes, network_map = _load_graph(network, network_options, id_maps)
     sets = None if gene_sets is None else read_gene_sets(gene_sets)
@@ -154,21 +188,17 @@ def read_cohort(
         outcome_notes = responses.describe_outcome(rows.clinical, response.y, outcome)
 
     with naming(expression):
-        id_map = _expression_id_map(measurements, id_maps, is_used=network_map is not None)
-        values, genes, gene_notes = gene_matrix(
-            measurements, rows.positions, transform or Transform(), id_map
-        )
+        id_map = choose_id_map(measurements.ids, id_maps, is_used=network_map is not None)
+        values = measurements.values[rows.positions]
+        found = to_genes(values, measurements.ids, transform or Transform(), id_map)
         # A table of samples may hold its clinical columns beside its genes.
-        is_shared = Path(expression).resolve() in [
-            Path(one).resolve() for one in as_paths(clinical)
-        ]
-        not_genes = pd.Index(genes).isin(columns.names if is_shared else columns.outcome_names)
-        gene_notes["clinical_columns_set_aside"] = list(genes[not_genes])
-        kept = ~not_genes
-        for path in as_paths(restrict_genes):
-            kept &= restrict(genes, path, id_maps)
-        gene_notes["not_in_the_gene_list_dropped"] = int((~kept & ~not_genes).sum())
-        values, genes = _usable_genes(values, genes, kept, gene_notes)
+        is_shared = Path(expression).resolve() in [Path(x).resolve() for x in as_paths(clinical)]
+        not_genes = columns.names if is_shared else columns.outcome_names
+        found = select_genes(found, not_genes, as_paths(restrict_genes), id_maps)
+        values, genes = found.values, found.genes
+        if not same_scale:
+            strata = rows.clinical[columns.strata].map(level_key) if columns.strata else None
+            refuse_two_scales(values, rows.clinical.index, strata)
         if transform is None:
             refuse_unlogged(values)
     X = as_frame(values, rows.clinical.index, genes)
@@ -180,9 +210,11 @@ def read_cohort(
         "samples": rows.notes | {"used": X.index.nunique()},
         "outcome": outcome_notes,
         "covariates": describe_covariates(covariates, coded),
-        "genes": gene_notes | {"used": len(genes)},
+        "genes": found.notes,
     }
-    if network is not None:
+    if network == "default":
+        graph, account["network"] = match_default_network(values, genes)
+    elif network not in (None, "none"):
         graph, account["network"] = match_network(graph, network_notes, values, genes)
     if gene_sets is not None and sets is not None:
         with naming(gene_sets):
@@ -190,7 +222,9 @@ def read_cohort(
 
     preparation = Preparation(
         transform=transform or Transform(),
-        id_map=_part_used(id_map, measurements.ids, set(genes)),
+        id_map=part_used(id_map, measurements.ids),
+        library=found.library,
+        rows_averaged=found.rows_averaged,
         covariates=covariates,
         outcome=outcome,
         offset=columns.offset,
@@ -243,7 +277,8 @@ def gather_rows(
     if not columns.has_outcome:
         # Every sample is to be scored, so one with no clinical row has missing covariates.
         joined = joined.reindex(range(len(samples)), fill_value="")
-    rows = Rows.of(samples, joined)
+    with naming(*(table.path for table in tables)):
+        rows = Rows.of(samples, with_one_time(joined, columns))
     if columns.has_outcome and not sparse.issparse(measurements.values):
         empty = np.isnan(measurements.values).all(axis=1)[rows.positions]
         rows = rows.without(empty, "without_any_expression_value_dropped")
@@ -252,6 +287,9 @@ def gather_rows(
             rows = rows.without_normal_tissue()
         if columns.has_outcome and not columns.subject:
             rows = rows.one_sample_a_patient()
+    if columns.time:
+        with naming(*(table.path for table in tables)):
+            refuse_times_missing_by_status(rows.clinical, columns, tables)
     account = {"expression": measurements.notes}
     for number, (path, notes) in enumerate(table_notes.items(), start=1):
         account["clinical" + f" {number}" * (len(table_notes) > 1)] = {"file": path, **notes}
@@ -276,8 +314,14 @@ def with_covariates(genes: pd.DataFrame, covariates: pd.DataFrame) -> pd.DataFra
 def _load_graph(
     network: FilePath | Network | None, options: NetworkOptions | None, id_maps: list[Any]
 ) -> tuple[Network | None, Notes, IdMap | None]:
-    if network is None or network == "coexpression":
-        return None, {}, None
+    if network == "default" and options not in (None, NetworkOptions()):
+        raise InputError(
+            "Options such as `min_score` and `species` do not apply to the network that ships with "
+            "netpen. Give a file as `network`, or `network='string'` to download STRING."
+        )
+    if network in (None, "none", "coexpression", "default"):
+        return default_network() if network == "default" else None, {}, None
+    assert network is not None
     if isinstance(network, Network):
         graph, notes = network, Notes(network.notes)
     else:
@@ -287,42 +331,6 @@ def _load_graph(
         graph, renaming = rename_nodes(graph, id_map)
         notes |= renaming
     return graph, notes, id_map
-
-
-def _expression_id_map(
-    measurements: Measurements, id_maps: Sequence[IdMap], *, is_used: bool
-) -> IdMap | None:
-    id_map = best_id_map(map(plain_id, measurements.ids), id_maps)
-    if id_maps and id_map is None and not is_used:
-        raise InputError(
-            f"The id map fits neither its genes, which have ids such as "
-            f"{list_some(measurements.ids[:4])}, nor the network's. The map has ids such as "
-            f"{list_some(list(id_maps[0])[:4])}: its first column must hold the ids to replace."
-        )
-    return id_map
-
-
-def _part_used(id_map: IdMap | None, ids: Array, genes: set[str]) -> dict[str, str]:
-    mapped = {label: (id_map or {}).get(label) for label in map(plain_id, ids)}
-    return {label: gene for label, gene in mapped.items() if gene is not None and gene in genes}
-
-
-def _usable_genes(values: Matrix, genes: Array, kept: Array, notes: Notes) -> tuple[Matrix, Array]:
-    """Those of the `kept` genes that have some value. Adds to the `notes`."""
-    if sparse.issparse(values):
-        gaps = np.bincount(values.tocoo().col[np.isnan(values.tocoo().data)], minlength=len(genes))
-        spread = np.ravel((values.max(axis=0) - values.min(axis=0)).toarray())
-    else:
-        gaps = np.isnan(values).sum(axis=0)
-        spread = np.fmax.reduce(values, axis=0) - np.fmin.reduce(values, axis=0)
-    empty = gaps == values.shape[0]
-    notes["without_any_value_dropped"] = list(genes[kept & empty])
-    kept = kept & ~empty
-    if not kept.any():
-        raise InputError("No gene is left that has values for the samples that are used.")
-    notes["constant"] = int((kept & (spread == 0)).sum())
-    notes["missing_values_imputed"] = int(gaps[kept].sum())
-    return (values, genes) if kept.all() else (values[:, kept], genes[kept])
 
 
 def learn_covariates(clinical: pd.DataFrame, columns: Columns, genes: set[str]) -> list[Covariate]:

@@ -1,5 +1,6 @@
 """What the clinical columns mean."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
@@ -10,7 +11,7 @@ from netpen.io.clinical import ClinicalTable
 from netpen.io.table import name_key
 from netpen.preprocessing.preparation import TimeUnit
 
-_SINGLE = ("time", "event", "start", "outcome", "strata", "subject", "weights", "offset")
+_SINGLE = ("event", "start", "outcome", "strata", "subject", "weights", "offset")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +20,7 @@ class Columns:
 
     Attributes
     ----------
+    time : a column; or "A,B" to take A for samples with the event and B for the others.
     event_values : the values of `event` that are events, where that is not plain.
     start : the start of each row's period at risk; a sample may then have several rows.
     time_unit : the unit of the times, if the column's name does not state it.
@@ -32,6 +34,11 @@ class Columns:
     subject : rows with the same value stay in one fold, and are all kept.
     id_column : the column of sample ids, where two match equally well.
     all_samples : keep normal tissue, and every sample of a patient.
+
+    Examples
+    --------
+    >>> Columns(time="days_to_death,days_to_last_follow_up", event="vital_status").names
+    ['days_to_death', 'days_to_last_follow_up', 'vital_status']
     """
 
     time: str | None = None
@@ -57,29 +64,34 @@ class Columns:
         if any(isinstance(x, str) for x in (self.event_values, self.covariates, self.categorical)):
             raise InputError("event_values, covariates and categorical must be lists of text.")
         if (self.time is None) != (self.event is None):
-            raise InputError("A survival outcome needs both --time and --event.")
+            raise InputError("A survival outcome needs both `time` and `event`.")
         if self.time is not None and self.outcome is not None:
-            raise InputError("Give --time and --event for survival, or --outcome, but not both.")
+            raise InputError("Give `time` and `event` for survival, or `outcome`, but not both.")
         survival_only = ("event_values", "start", "strata", "time_unit", "horizon")
         for name in survival_only if self.outcome else ("family", "positive") if self.time else ():
             if getattr(self, name):
-                needs = "--time and --event" if self.outcome else "--outcome"
-                raise InputError(f"--{name.replace('_', '-')} goes with {needs} only.")
+                needs = "`time` and `event`" if self.outcome else "`outcome`"
+                raise InputError(f"`{name}` goes with {needs} only.")
         if self.horizon is not None and not 0 < self.horizon < float("inf"):
-            raise InputError(f"--horizon must be a positive time, not {self.horizon:g}.")
+            raise InputError(f"`horizon` must be a positive time, not {self.horizon:g}.")
 
     @property
     def has_outcome(self) -> bool:
         return self.time is not None or self.outcome is not None
 
     @property
+    def time_columns(self) -> list[str]:
+        """The one or two columns of times. A comma in brackets is part of a name."""
+        return re.split(r",(?![^(]*\)|\s)", self.time, maxsplit=1) if self.time else []
+
+    @property
     def outcome_names(self) -> list[str]:
-        return [name for name in (self.time, self.event, self.start, self.outcome) if name]
+        return [name for name in (*self.time_columns, self.event, self.start, self.outcome) if name]
 
     @property
     def names(self) -> list[str]:
         """Every column that is used, once."""
-        named = [*(getattr(self, field) for field in _SINGLE), *self.covariates]
+        named = [*self.time_columns, *(getattr(self, field) for field in _SINGLE), *self.covariates]
         return list(dict.fromkeys(filter(None, named)))
 
     @property
@@ -97,6 +109,8 @@ class Columns:
         if self.id_column is not None:
             resolve(self.id_column)
         singles = {field: resolve(name) for field in _SINGLE if (name := getattr(self, field))}
+        if self.time:
+            singles["time"] = ",".join(map(resolve, self.time_columns))
         categorical = [
             resolve(name) + ("" if level is None else f"={level}")
             for name, level in self.references.items()

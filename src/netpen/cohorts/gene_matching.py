@@ -8,12 +8,16 @@ import numpy as np
 from netpen.errors import InputError, list_some
 from netpen.io.expression import read_gene_list
 from netpen.io.formats.gmt import GeneSets
+from netpen.io.networks import default_network
 from netpen.io.source import FilePath, Notes, naming
 from netpen.network import Network
 from netpen.network.graph import MIN_OVERLAP
-from netpen.network.labels import match_labels
+from netpen.network.labels import as_labels
+from netpen.preprocessing.gene_names import match_genes
 from netpen.preprocessing.genes import IdMap, best_id_map
 from netpen.typing import Array, Mask, Matrix
+
+_DEFAULT_NETWORK = "human STRING v12.0 at a score of 800 or more, which ships with netpen"
 
 
 def match_network(
@@ -24,15 +28,16 @@ def match_network(
         matched = replace(Network.from_correlation(values), nodes=genes.copy())
         notes = {"format": "co-expression: each gene's 10 strongest correlations of 0.5 or more"}
         if not matched.n_edges:
-            raise InputError("No two genes correlate at 0.5 or more. Give a --network file.")
+            raise InputError("No two genes correlate at 0.5 or more. Give a `network` file.")
     else:
         with naming(*([str(notes["file"])] if "file" in notes else [])):
             if "file" in notes and not network.n_edges:
-                raise InputError("It has no edges. To fit without a network, use --penalty enet.")
+                raise InputError("It has no edges. To fit without a network, use `network='none'`.")
             try:
-                matched = network.align(genes)
+                matched, renamed = _among_genes(network, genes)
             except InputError as error:
-                raise InputError(f"{error} On the command line, --id-map does that.") from None
+                raise InputError(f"{error} An `id_map` does that.") from None
+        notes = notes | {"nodes_matched_under_another_name": renamed}
         notes = notes | {"edges_to_unmeasured_genes_dropped": network.n_edges - matched.n_edges}
     linked = int((matched.degrees > 0).sum())
     return matched, notes | {
@@ -42,6 +47,25 @@ def match_network(
     }
 
 
+def match_default_network(values: Matrix, genes: Array) -> tuple[Network | None, Notes]:
+    """The shipped network among the genes, or None and the reason."""
+    try:
+        return match_network(default_network(), {"network_used": _DEFAULT_NETWORK}, values, genes)
+    except InputError:
+        return None, {
+            "network_used": "none, since the human STRING network that ships with netpen does not "
+            f"join genes such as {list_some(genes[:3])}"
+        }
+
+
+def _among_genes(network: Network, genes: Array) -> tuple[Network, int]:
+    """Also counts the nodes that the genes name otherwise."""
+    nodes = as_labels(network.nodes, text=True)
+    position = match_genes(nodes, genes)
+    spelt = np.where(position >= 0, genes[position], nodes)
+    return replace(network, nodes=spelt).align(genes), int((spelt != nodes).sum())
+
+
 def match_gene_sets(
     gene_sets: GeneSets, genes: Array, id_maps: Sequence[IdMap]
 ) -> tuple[GeneSets, Notes]:
@@ -49,7 +73,7 @@ def match_gene_sets(
     members = list(dict.fromkeys(gene for one in gene_sets.values() for gene in one))
     id_map = best_id_map(members, id_maps)
     wanted = members if id_map is None else [id_map.get(member) or "" for member in members]
-    position = match_labels(wanted, genes)
+    position = match_genes(wanted, genes)
     _refuse_slight_overlap(position, members, genes)
     gene_of = {member: genes[at] for member, at in zip(members, position, strict=True) if at >= 0}
     matched = {
@@ -70,7 +94,7 @@ def restrict(genes: Array, path: FilePath, id_maps: Sequence[IdMap]) -> Mask:
     listed = read_gene_list(path)
     if id_map := best_id_map(listed, id_maps):
         listed = list(filter(None, map(id_map.get, listed)))
-    position = match_labels(listed, genes)
+    position = match_genes(listed, genes)
     _refuse_slight_overlap(position, listed, genes, f"The gene list {path}")
     return np.isin(np.arange(len(genes)), position)
 

@@ -1,5 +1,6 @@
 """Joining clinical tables to the samples of an expression file."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,16 +8,19 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from netpen.cohorts.sample_ids import SAMPLE_NAME, match_samples
 from netpen.errors import InputError, list_some
 from netpen.io.clinical import ClinicalTable
 from netpen.io.source import Notes, naming
-from netpen.io.table import name_key, no_such_column
+from netpen.io.table import Table, name_key, no_such_column
 from netpen.preprocessing.cells import is_missing, level_key
+from netpen.preprocessing.sample_ids import SAMPLE_NAME, match_samples
 from netpen.typing import Array
 
 # Columns that say whose sample it is, and of what, under the names that portals give them.
-PATIENT, SAMPLE_TYPE = ("patient_id", "_patient"), ("sample_type",)
+_PATIENT_NAMES = ("patient_id", "_patient", "case_submitter_id", "case_id")
+_TYPE_NAME = re.compile(r"_?sample_type|tissue_type|tumou?r_descriptor|sample_class")
+# Where the joined table has them. No file's column begins with a space.
+PATIENT, SAMPLE_TYPE = " patient", " sample type"
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ def resolve_column(name: str, tables: Sequence[ClinicalTable]) -> str:
         other for other in names if name_key(other) == name_key(name)
     ]
     if not tables:
-        raise InputError(f"Column {name!r} needs a clinical table. Give one with --clinical.")
+        raise InputError(f"Column {name!r} needs a clinical table. Give one with `clinical`.")
     if not spellings:
         with naming(*(clinical.path for clinical in tables)):
             raise no_such_column(name, names)
@@ -117,7 +121,7 @@ def _best_match(
             raise InputError(
                 f"{clinical.path}: Columns {table.names[best.column]!r} and "
                 f"{table.names[rival.column]!r} match the samples equally well, but to different "
-                "rows. Name the right one with --id-column."
+                "rows. Name the right one with `id_column`."
             )
     return best
 
@@ -127,7 +131,7 @@ def _no_match(clinical: ClinicalTable, samples: Array, column: int) -> InputErro
         f"None of its columns matches the expression file's samples, which have ids such as "
         f"{list_some(samples[:4])}. Its column {clinical.table.names[column]!r} has "
         f"{list_some(clinical.table.text(column)[:4])}. Use the same ids in both, or add a table "
-        "that links them with another --clinical."
+        "that links them with another `clinical`."
     )
 
 
@@ -172,18 +176,42 @@ def _take_columns(
         if position is not None:
             columns[name] = clinical.cells(position)[pairs["row"]]
     part = pd.DataFrame(columns, index=pairs["sample"].to_numpy(), dtype=object)
-    repeated = part.map(_meaning).assign(**{"": part.index}).duplicated().to_numpy()
-    if not several_rows and (conflict := part.index[~repeated].duplicated()).any():
-        sample = part.index[~repeated][conflict][0]
-        places = [table.place(row) for row in pairs["row"][pairs["sample"] == sample][:2]]
-        raise InputError(
-            f"Sample {samples[sample]} has rows that disagree, on {' and '.join(places)}. Keep "
-            "one row a sample; if the rows are periods of follow-up, name their --start column."
-        )
-    for names in (PATIENT, SAMPLE_TYPE):
-        if (position := table.find(*names)) is not None and names[0] not in part:
-            part[names[0]] = table.text(position)[pairs["row"]]
-    return part[~repeated]
+    if several_rows:
+        kept = ~part.map(_meaning).assign(**{"": part.index}).duplicated().to_numpy()
+    else:
+        part, kept = _fill_from_repeats(part, pairs, table, samples), ~part.index.duplicated()
+    if (position := table.find(*_PATIENT_NAMES)) is not None:
+        part[PATIENT] = table.text(position)[pairs["row"]]
+    for position, name in enumerate(table.names):
+        # A model of tumour against normal tissue names such a column, and needs both.
+        if _TYPE_NAME.fullmatch(key := name_key(name)) and (
+            name not in wanted or key == "sample_type"
+        ):
+            part[f"{SAMPLE_TYPE} {clinical.path} {position}"] = table.text(position)[pairs["row"]]
+    return part[kept]
+
+
+def _fill_from_repeats(
+    part: pd.DataFrame, pairs: pd.DataFrame, table: Table, samples: Array
+) -> pd.DataFrame:
+    """A sample's rows may fill each other's blanks, as GDC's rows for each treatment do."""
+    if part.index.is_unique:
+        return part
+    rows = pairs["row"].to_numpy()
+    for name in part:
+        meanings = part[name].map(_meaning).to_numpy()
+        given = pd.DataFrame({"sample": part.index, "meaning": meanings})[meanings != ""]
+        distinct = given.drop_duplicates()
+        if len(clash := distinct["sample"][distinct["sample"].duplicated()]):
+            first, second = distinct.index[distinct["sample"] == clash.iloc[0]][:2]
+            raise InputError(
+                f"Sample {samples[clash.iloc[0]]} has rows that disagree in column {name!r}: "
+                f"{part[name].iloc[first]!r} on {table.place(rows[first])} and "
+                f"{part[name].iloc[second]!r} on {table.place(rows[second])}. Keep one row a "
+                "sample; if the rows are periods of follow-up, name their `start` column."
+            )
+        part[name] = part[name].iloc[distinct.index].reindex(part.index, fill_value="")
+    return part
 
 
 def _combine(

@@ -8,11 +8,15 @@ import numpy as np
 import pandas as pd
 
 from netpen.cohorts.join import PATIENT, SAMPLE_TYPE
-from netpen.cohorts.sample_ids import parse_barcode
 from netpen.errors import InputError, list_some
 from netpen.io.source import Notes
 from netpen.preprocessing.cells import is_missing
+from netpen.preprocessing.sample_ids import parse_barcode
 from netpen.typing import Array, Indices, Mask
+
+_NORMAL = re.compile(r"(?i)\bnormal|_normal|adjacent|non[- ]?tumou?r")
+_PRIMARY = re.compile(r"(?i)primary|diagnos|initial|baseline|\bpre[-_ ]?treat")
+_LATER = re.compile(r"(?i)recurr|relaps|(?<!non-)metasta|progress|\bpost[-_ ]?treat|new primary")
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ class Rows:
             raise InputError(
                 f"No sample is left: all {len(names):,} ({list_some(names, 3)}) are "
                 f"{reason.removesuffix('_dropped').replace('_', ' ')}."
-                + " To use them, add --all-samples."
+                + " To use them, add `all_samples=True`."
                 * reason.startswith("normal")
             )
         notes = {**self.notes, reason: names}
@@ -66,15 +70,15 @@ class Rows:
             else sample
             if is_missing(given)
             else given
-            for sample, given in zip(self.clinical.index, self._column(PATIENT[0]), strict=True)
+            for sample, given in zip(self.clinical.index, self._text(PATIENT), strict=True)
         ]
         return np.array(labels, dtype=object)
 
     def without_normal_tissue(self) -> Self:
         barcodes = map(parse_barcode, self.clinical.index)
         normal = [
-            (barcode is not None and barcode.is_normal) or "normal" in kind.lower()
-            for barcode, kind in zip(barcodes, self._column(SAMPLE_TYPE[0]), strict=True)
+            (barcode is not None and barcode.is_normal) or bool(_NORMAL.search(kind))
+            for barcode, kind in zip(barcodes, self._text(SAMPLE_TYPE), strict=True)
         ]
         return self.without(np.array(normal), "normal_tissue_dropped")
 
@@ -83,15 +87,25 @@ class Rows:
         ranks = [
             (
                 barcode.preference if (barcode := parse_barcode(sample)) else 0,
-                "primary" not in kind.lower(),
+                2 if _LATER.search(kind) else 0 if _PRIMARY.search(kind) else 1,
                 sample,
             )
-            for sample, kind in zip(self.clinical.index, self._column(SAMPLE_TYPE[0]), strict=True)
+            for sample, kind in zip(self.clinical.index, self._text(SAMPLE_TYPE), strict=True)
         ]
         patients = self.patients
         best = dict(sorted(zip(patients, ranks, strict=True), reverse=True))
-        others = [rank[-1] != best[one][-1] for one, rank in zip(patients, ranks, strict=True)]
-        return self.without(np.array(others), "further_samples_of_a_patient_dropped")
+        kept = [best[one] for one in patients]
+        others = [rank != top for rank, top in zip(ranks, kept, strict=True)]
+        rows = self.without(np.array(others), "further_samples_of_a_patient_dropped")
+        ties = {
+            top[-1]
+            for rank, top in zip(ranks, kept, strict=True)
+            if rank != top and rank[:2] == top[:2]
+        }
+        stated = {"first_id_kept_as_no_sample_type_chooses": sorted(ties)}
+        return replace(rows, notes=rows.notes | stated)
 
-    def _column(self, name: str) -> list[str]:
-        return list(self.clinical[name]) if name in self.clinical else [""] * len(self.clinical)
+    def _text(self, prefix: str) -> list[str]:
+        """Each row's cells in the columns whose names begin so."""
+        names = [name for name in self.clinical if name.startswith(prefix)]
+        return [" ".join(cells) for cells in self.clinical[names].to_numpy()]

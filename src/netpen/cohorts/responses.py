@@ -87,7 +87,7 @@ def settle_missing_covariates(
     raise InputError(
         f"Covariates are missing ({', '.join(counts)}) in {incomplete.sum():,} of "
         f"{len(incomplete):,} samples{at_stake}: {list_some(rows.clinical.index[incomplete], 3)}. "
-        f"Choose --missing-covariates drop or --missing-covariates impute.{advice}"
+        f"Choose `missing_covariates='drop'` or `missing_covariates='impute'`.{advice}"
     )
 
 
@@ -162,13 +162,13 @@ def describe_outcome(clinical: pd.DataFrame, y: Array, outcome: Outcome) -> Note
         statuses = sorted(set(column_levels(clinical[outcome.event])))
         if not y["event"].any():
             raise InputError(
-                f"There are no events{' before --horizon' * bool(outcome.horizon)}: column "
+                f"There are no events{' before `horizon`' * bool(outcome.horizon)}: column "
                 f"{outcome.event!r} holds {list_some(map(repr, statuses))}. A Cox model needs some."
             )
         longest = column_numbers(clinical[outcome.time]).max()
         if outcome.horizon and outcome.horizon > longest:
             raise InputError(
-                f"--horizon is {outcome.horizon:g}, past the longest follow-up of {longest:g}. "
+                f"`horizon` is {outcome.horizon:g}, past the longest follow-up of {longest:g}. "
                 f"Give it in the unit of column {outcome.time!r}."
             )
         all_events = int(indicate(clinical[outcome.event], outcome.event_values).sum())

@@ -7,11 +7,12 @@ from netpen.io.clinical import read_clinical
 from netpen.io.expression import ExpressionOptions, read_expression, read_gene_list
 from netpen.io.formats.gmt import read_gene_sets
 from netpen.io.formats.id_map import read_id_map
-from netpen.io.networks import NetworkOptions, read_network
+from netpen.io.networks import NetworkOptions, default_network, read_network
 
 __all__ = [
     "ExpressionOptions",
     "NetworkOptions",
+    "default_network",
     "read_clinical",
     "read_expression",
     "read_gene_list",

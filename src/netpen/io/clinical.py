@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from netpen.cohorts.sample_ids import SAMPLE_NAME
 from netpen.errors import InputError, list_some
-from netpen.io.formats import gct, geo
+from netpen.io.formats import gct, geo, soft
 from netpen.io.formats.h5ad import read_obs
-from netpen.io.formats.tables import HDF5, is_text, read_table
+from netpen.io.formats.tables import read_table
 from netpen.io.measurements import Clues
 from netpen.io.source import FilePath, naming, reading
 from netpen.io.table import Table, name_key
+from netpen.io.unpacking import HDF5
 from netpen.preprocessing.cells import is_missing, is_number, parse_numbers
+from netpen.preprocessing.sample_ids import SAMPLE_NAME, share_of_portal_ids
 from netpen.typing import Array
 
 
@@ -60,13 +61,31 @@ class ClinicalTable:
 
 
 def read_clinical(path: FilePath, *more: FilePath, id_column: str | None = None) -> pd.DataFrame:
-    """A data frame with one row a sample or patient, indexed by id.
+    """Read a table with one row a sample or patient.
 
-    Reads a table (Xena's and cBioPortal's too), or the samples' descriptions in a GEO series
-    matrix, GCT 1.3 or h5ad. Columns of numbers become numbers, ids stay text, and words such as
-    "[Not Available]" become NaN. `more` tables are joined on the id column that they share, as
-    cBioPortal's patient and sample tables do. The index is `id_column`, or else the column named
-    like a sample's id, or the first.
+    Parameters
+    ----------
+    path : str or path
+        A table (Xena's, GDC's and cBioPortal's too), or a file that describes its samples: a GEO
+        series matrix or SOFT file, GCT 1.3, h5ad, or R's ExpressionSet or SummarizedExperiment.
+    *more : str or path
+        Tables to join on the id column that they share, such as cBioPortal's table of samples.
+    id_column : str, optional
+        The column of ids. By default the one named like a sample's id, or else the first.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Indexed by id. Columns of numbers are numbers, ids stay text, and words such as
+        "[Not Available]" are NaN.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "clinical.csv")
+    >>> _ = path.write_text("sample,age\\n007,61\\n008,[Not Available]\\n")
+    >>> read_clinical(path)["age"].to_dict()
+    {'007': 61.0, '008': nan}
     """
     frame = _as_frame(load_clinical(path), id_column)
     for other_path in more:
@@ -83,13 +102,16 @@ def read_clinical(path: FilePath, *more: FilePath, id_column: str | None = None)
     return frame[frame[ids[0]].notna()].set_index(ids[0])
 
 
-def load_clinical(path: FilePath) -> ClinicalTable:
+def load_clinical(path: FilePath, wanted: Collection[str] = ()) -> ClinicalTable:
+    """The table with one row a sample. The `wanted` columns help to tell if it lies sideways."""
     with reading(path) as source:
-        if source.starts_with(HDF5):
+        if source.starts_with(*HDF5):
             frame = read_obs(source)
-        elif is_text(source) and geo.is_series_matrix(source):
+        elif source.is_text and soft.is_soft(source):
+            frame = soft.read_soft_samples(source)
+        elif source.is_text and geo.is_series_matrix(source):
             frame = geo.read_characteristics(source)
-        elif is_text(source) and gct.is_gct(source):
+        elif source.is_text and gct.is_gct(source):
             frame = gct.read_gct(source, Clues()).clinical
             if frame is None:
                 raise InputError("This GCT file has no metadata rows to serve as clinical data.")
@@ -100,7 +122,7 @@ def load_clinical(path: FilePath) -> ClinicalTable:
                     f"It has only the column {table.names[0]!r}, but needs ids and values. "
                     "Separate the columns with tabs, commas or semicolons."
                 )
-            return ClinicalTable(path, table)
+            return ClinicalTable(path, table.transposed() if _is_sideways(table, wanted) else table)
     return ClinicalTable(path, as_table(frame))
 
 
@@ -112,6 +134,15 @@ def as_table(frame: pd.DataFrame) -> Table:
         [pa.array(list(column), pa.string()) for column in columns],
         lambda row: f"the entry of {frame.index[row]}",
     )
+
+
+def _is_sideways(table: Table, wanted: Collection[str]) -> bool:
+    """Whether the samples are in columns, as Firehose has them."""
+    keys = set(map(name_key, wanted))
+    if keys & set(map(name_key, table.names)):
+        return False
+    names_rows = bool(keys) and bool(keys & set(map(name_key, table.text(0))))
+    return names_rows or share_of_portal_ids(table.names[1:]) > 0.5
 
 
 def _is_id(name: str) -> bool:

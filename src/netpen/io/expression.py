@@ -1,8 +1,9 @@
 """Reading expression from a file of any format, as one column a gene."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -10,16 +11,22 @@ import pandas as pd
 from scipy import sparse
 
 from netpen.errors import InputError, list_some
-from netpen.io.formats import gct, geo, gmt
+from netpen.io.formats import counts, gct, geo, gmt, soft
 from netpen.io.formats.h5ad import read_h5ad
-from netpen.io.formats.tables import HDF5, is_text, read_table
+from netpen.io.formats.r_data import read_r_expression
+from netpen.io.formats.tables import read_table
 from netpen.io.measurements import Clues, Measurements, from_table, may_be_values
+from netpen.io.sample_names import readings
 from netpen.io.source import FilePath, Notes, Source, naming, reading
-from netpen.preprocessing import Transform
-from netpen.preprocessing.genes import IdMap, is_date, is_total, merge_rows, plain_id
+from netpen.io.unpacking import HDF5, R_DATA
+from netpen.preprocessing import Preparation, Transform
+from netpen.preprocessing.gene_names import renaming_notes, to_symbols
+from netpen.preprocessing.gene_values import to_genes
+from netpen.preprocessing.genes import IdMap, plain_id
 from netpen.preprocessing.preparation import TransformName
-from netpen.preprocessing.transforms import apply_transform
 from netpen.typing import Array, Indices, Matrix
+
+_FORMATS_WITH_LAYERS = ("h5ad", "R", "one sample's counts")
 
 
 @dataclass(frozen=True)
@@ -33,7 +40,8 @@ class ExpressionOptions:
     id_map : files that give the gene of each id. Each is used for whichever ids it covers.
     genes_in : "rows" or "columns", where the ids do not tell.
     gene_column : the column that names the genes, where there are several.
-    layer : the layer of an h5ad file, or "raw".
+    layer : the layer of an h5ad file or "raw", the assay of an R object, or the column of a file
+        of counts.
     """
 
     transform: TransformName | None = None
@@ -48,7 +56,7 @@ class ExpressionOptions:
 
     def chosen_transform(self) -> Transform | None:
         if not 0 <= self.floor < np.inf or (self.floor and self.transform in (None, "none")):
-            raise InputError("--floor must be 0 or more, and goes with --transform log2.")
+            raise InputError("`floor` must be 0 or more, and goes with `transform='log2'`.")
         return Transform(name=self.transform, floor=self.floor) if self.transform else None
 
 
@@ -62,78 +70,117 @@ def read_expression(
     genes_in: Literal["rows", "columns"] | None = None,
     gene_column: str | None = None,
     layer: str | None = None,
+    symbols: bool = False,
 ) -> pd.DataFrame:
-    """A samples x genes data frame from a table, GCT, a GEO series matrix or h5ad.
+    """Read expression as a data frame of samples x genes.
 
-    Ids that you expect, as `samples` or `genes`, tell which way round the table lies. A gene on
-    several rows gets their mean, missing values are NaN, and a sparse file gives sparse columns.
-    ``attrs["notes"]`` tells what was merged and dropped. See also `ExpressionOptions`.
+    Parameters
+    ----------
+    path : str or path
+        A table, GCT, GEO series matrix or SOFT file, h5ad, .rds or .RData, one sample's counts, or
+        a folder of those as GDC serves it.
+    samples, genes : collection of str
+        Ids that you expect. They tell which way round the table lies.
+    id_map : mapping, optional
+        The gene of each row's id, as `read_id_map` gives it. Other rows are dropped.
+    transform : {"none", "log2", "log2cpm"}
+    genes_in, gene_column, layer : str, optional
+        See `ExpressionOptions`.
+    symbols : bool
+        Name human genes by their approved symbols, in place of Ensembl ids, Entrez ids and
+        outdated symbols, as `default_network` does.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A gene on several rows gets their mean, missing values are NaN, and a sparse file gives
+        sparse columns. ``attrs["notes"]`` tells what was renamed, merged and dropped.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "counts.csv")
+    >>> _ = path.write_text("gene,S1,S2\\nENSG00000141510.18,255,1023\\n")
+    >>> read_expression(path, transform="log2", symbols=True).to_dict()
+    {'TP53': {'S1': 8.0, 'S2': 10.0}}
     """
     clues = Clues(set(map(str, samples)), [*genes, *(id_map or ())], genes_in, gene_column, layer)
     measurements = load_expression(path, clues)
     with naming(path):
-        values, names, notes = gene_matrix(measurements, None, Transform(name=transform), id_map)
-    frame = as_frame(values, measurements.samples, names)
-    frame.attrs["notes"] = measurements.notes | notes
+        found = to_genes(measurements.values, measurements.ids, Transform(name=transform), id_map)
+    names = to_symbols(found.genes) if symbols else found.genes
+    frame = as_frame(found.values, measurements.samples, names)
+    frame.attrs["notes"] = measurements.notes | found.notes | renaming_notes(found.genes, names)
     return frame
 
 
 def read_gene_list(path: FilePath) -> list[str]:
-    """The genes of a list with one a line, of a GMT file, or of an expression file."""
-    with reading(path) as source:
-        if is_text(source) and gmt.is_gmt(source):
-            labels = [gene for members in gmt.read_gmt(source).values() for gene in members]
-        elif source.starts_with(HDF5) or (is_text(source) and _has_own_format(source)):
-            labels = list(_read_by_format(source, Clues())[1].ids)
-        else:
+    """Read a list of genes.
+
+    Parameters
+    ----------
+    path : str or path
+        One gene a line, a table whose first column holds them, a GMT file or an expression file.
+
+    Returns
+    -------
+    list of str
+        Each gene once, in the order of the file.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "panel.txt")
+    >>> _ = path.write_text("gene\\nTP53\\nEGFR\\n")
+    >>> read_gene_list(path)
+    ['TP53', 'EGFR']
+    """
+    if Path(path).is_dir():
+        labels = list(load_expression(path, Clues()).ids)
+    else:
+        with reading(path) as source:
             labels = _listed_genes(source)
     return list(dict.fromkeys(plain_id(label) for label in labels if label))
 
 
 def load_expression(path: FilePath, clues: Clues) -> Measurements:
     """The matrix as the file holds it, before genes are mapped or merged."""
-    with reading(path) as source:
-        kind, found = _read_by_format(source, clues)
+    with naming(path):
+        if Path(path).is_dir():
+            kind, found = "folder of counts", counts.read_counts_folder(Path(path), clues)
+        else:
+            with reading(path) as source:
+                kind, read = _find_format(source)
+                if kind not in _FORMATS_WITH_LAYERS:
+                    clues.refuse_layer()
+                found = read(source, clues)
         index = pd.Index(found.samples)
         if not index.is_unique:
             raise InputError(
                 f"Sample ids must be distinct, but {list_some(index[index.duplicated()].unique())} "
-                "are repeated. Keep one of each; if these are genes, set --genes-in."
+                "are repeated. Keep one of each; if these are genes, set `genes_in`."
             )
     notes: Notes = {"file": str(path), "format": kind, "samples_read": len(found.samples)}
     notes |= {"gene_rows_read": len(found.ids), **found.notes}
-    return Measurements(found.values, found.samples, found.ids, notes, found.clinical)
+    choices = readings(list(found.samples))
+    samples = choices[0] if len(choices) == 1 else max(choices, key=clues.sample_share)
+    if samples[0] != found.samples[0]:
+        notes["samples_named_by_file"] = f"{found.samples[0]} is {samples[0]}, and so on"
+    clinical = None if found.clinical is None else found.clinical.set_axis(samples)
+    return Measurements(found.values, np.array(samples, object), found.ids, notes, clinical)
 
 
 def gene_matrix(
-    measurements: Measurements, rows: Indices | None, transform: Transform, id_map: IdMap | None
+    measurements: Measurements,
+    rows: Indices | None,
+    transform: Transform,
+    id_map: IdMap | None,
+    trained: Preparation | None = None,
 ) -> tuple[Matrix, Array, Notes]:
     """The transformed values of some samples with one column a gene, and the genes' names."""
     values = measurements.values if rows is None else measurements.values[rows]
-    ids = np.array([plain_id(label) for label in measurements.ids], dtype=object)
-    dates, totals = (np.array([test(label) for label in ids]) for test in (is_date, is_total))
-    if totals.any():  # They must not count towards a library's size.
-        values, ids, dates = values[:, ~totals], ids[~totals], dates[~totals]
-    values, raised = apply_transform(values, transform)
-    notes: Notes = {
-        "transform": transform.name
-        + (f", with a floor of {transform.floor:g}" * (transform.name != "none")),
-        "values_raised_to_the_floor": raised,
-        "rows_of_totals_dropped": list(measurements.ids[totals]),
-        "rows_without_an_id_dropped": int((ids == "").sum()),
-        "symbols_turned_into_dates_dropped": list(ids[dates]),
-    }
-    genes = np.where(dates | (ids == ""), None, ids)  # type: ignore[call-overload]
-    if id_map is not None:
-        named = [label for label in genes if label is not None]
-        notes["rows_not_in_id_map_dropped"] = sum(label not in id_map for label in named)
-        notes["rows_of_several_genes_dropped"] = sum(id_map.get(x, "") is None for x in named)
-        genes = np.array([id_map.get(label) for label in genes], dtype=object)
-    counts = pd.Series(genes).value_counts(sort=False)
-    if not len(counts):
-        raise InputError(f"No row is left with a gene's name. Its ids are {list_some(ids)}.")
-    notes["genes_averaged_over_several_rows"] = list(counts.index[counts > 1])
-    return *merge_rows(values, genes), notes
+    found = to_genes(values, measurements.ids, transform, id_map, trained)
+    return found.values, found.genes, found.notes
 
 
 def as_frame(values: Matrix, samples: Array | pd.Index, genes: Array) -> pd.DataFrame:
@@ -150,8 +197,13 @@ def as_frame(values: Matrix, samples: Array | pd.Index, genes: Array) -> pd.Data
 
 
 def _listed_genes(source: Source) -> list[str]:
+    if source.is_text and gmt.is_gmt(source):
+        return [gene for members in gmt.read_gmt(source).values() for gene in members]
+    kind, read = _find_format(source)
+    if kind != "table":
+        return list(read(source, Clues()).ids)
     with suppress(InputError):
-        matrix = from_table(read_table(source, may_be_numbers=may_be_values), Clues())
+        matrix = read(source, Clues())
         if len(matrix.samples) > 1:
             return list(matrix.ids)
     table = read_table(source, is_header=lambda row: not may_be_values(row[0]))
@@ -163,17 +215,21 @@ def _listed_genes(source: Source) -> list[str]:
     )
 
 
-def _has_own_format(source: Source) -> bool:
-    return gct.is_gct(source) or geo.is_series_matrix(source)
+def _find_format(source: Source) -> tuple[str, Callable[[Source, Clues], Measurements]]:
+    if source.starts_with(*HDF5):
+        return "h5ad", read_h5ad
+    if source.starts_with(*R_DATA):
+        return "R", read_r_expression
+    for kind, is_kind, read in (
+        ("GCT", gct.is_gct, gct.read_gct),
+        ("GEO SOFT", soft.is_soft, soft.read_soft),
+        ("GEO series matrix", geo.is_series_matrix, geo.read_series_matrix),
+        ("one sample's counts", counts.is_counts, counts.read_counts),
+    ):
+        if source.is_text and is_kind(source):
+            return kind, read
+    return "table", _read_plain_table
 
 
-def _read_by_format(source: Source, clues: Clues) -> tuple[str, Measurements]:
-    if source.starts_with(HDF5):
-        return "h5ad", read_h5ad(source, clues)
-    if clues.layer is not None:
-        raise InputError("--layer is for h5ad files, and this is not one.")
-    if is_text(source) and gct.is_gct(source):
-        return "GCT", gct.read_gct(source, clues)
-    if is_text(source) and geo.is_series_matrix(source):
-        return "GEO series matrix", geo.read_series_matrix(source, clues)
-    return "table", from_table(read_table(source, may_be_numbers=may_be_values), clues)
+def _read_plain_table(source: Source, clues: Clues) -> Measurements:
+    return from_table(read_table(source, may_be_numbers=may_be_values), clues)

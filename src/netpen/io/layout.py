@@ -73,7 +73,10 @@ def find_layout(rows: Sequence[Row], is_header: HeaderTest | None = None) -> Lay
     if is_header is None:
         if is_commented and any(map(is_number, rows[top])) and not any(map(is_number, comment)):
             header, first_row = comment, top
-    elif not is_header(rows[top]) and not _labels_numbers(rows[top], below):
+        while len(below) > 1 and _is_further_header(below[0], below[1:]):
+            first_row = body[len(body) - len(below)] + 1
+            below = below[1:]
+    elif not is_header(rows[top]) and not _is_unlike(rows[top], below):
         header, first_row = (comment if is_commented and is_header(comment) else None), top
 
     names = [""] * len(rows[top]) if header is None else _fit_names(header, below)
@@ -90,9 +93,11 @@ def _first_table_row(rows: Sequence[Row], body: list[int]) -> int:
     typical = statistics.median_high(_filled(rows[index]) for index in body[len(body) // 2 :])
     for place, index in enumerate(body[:-1]):
         row, following = rows[index], rows[body[place + 1]]
-        # A table of one sample has a header of one name, if R or pandas wrote it.
-        if _filled(row) == 1 and len(following) == 2 and is_number(following[1]):
-            return index
+        # R and pandas head ids and one column of values with a single name.
+        if _filled(row) == 1 and len(following) == 2:
+            later = [rows[at][1:] for at in body[place + 2 :]]
+            if is_number(following[1]) or is_missing(following[1]) or following[1:] in later:
+                return index
         gaps = [at for at in range(index, min(index + 8, body[-1])) if not any(rows[at])]
         stands_apart = bool(gaps) and all(
             _filled(note) < _filled(rows[next(at for at in body if at > gaps[0])])
@@ -104,6 +109,39 @@ def _first_table_row(rows: Sequence[Row], body: list[int]) -> int:
         if 2 * _filled(row) > typical and not is_label and not (stands_apart and index < 8):
             return index
     return body[-1] if len(body) > 1 and _filled(rows[body[0]]) < typical else body[0]
+
+
+def _is_further_header(row: Row, below: Sequence[Row]) -> bool:
+    """Whether a row has a word above every column of numbers, as one of units or kinds does."""
+
+    def holds_numbers(at: int) -> bool:
+        # The first row below may be a third line of the header.
+        cells = [other[at] for other in below[len(below) > 2 : 20] if at < len(other)]
+        return any(map(is_number, cells)) and all(is_number(x) or is_missing(x) for x in cells)
+
+    if any(map(is_number, row[1:])):
+        return False
+    above = [row[at] for at in range(1, min(len(row), 50)) if holds_numbers(at)]
+    are_words = all(re.match(r"[^\W\d]", cell) and not is_missing(cell) for cell in above)
+    return are_words and len(above) >= max(1, min(2, len(row) - 1))
+
+
+def _is_unlike(row: Row, below: Sequence[Row]) -> bool:
+    """Whether a first row is written otherwise than those below, and so is a header."""
+    named = [at for at, cell in enumerate(row) if cell][:2]
+    has_own_style = len(named) == 2 and all(
+        _style(row[at]) in ("Word", "word")
+        and _style(row[at]) not in {_style(other[at]) for other in below if at < len(other)}
+        for at in named
+    )
+    return (has_own_style and len(below) > 1) or _labels_numbers(row, below)
+
+
+def _style(cell: str) -> str:
+    """Human genes are in capitals, but for the "orf" of C1orf112, and a mouse's are a "Word"."""
+    if cell.replace("orf", "") == cell.replace("orf", "").upper():
+        return "CODE"
+    return "Word" if cell[0].isupper() and not re.search(r"[ _]", cell) else "word"
 
 
 def _labels_numbers(row: Row, below: Sequence[Row]) -> bool:

@@ -8,13 +8,15 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from netpen.cohorts.sample_ids import SAMPLE_NAME, match_samples
 from netpen.errors import InputError, list_some
 from netpen.io.source import Notes
 from netpen.io.table import Table, name_key
 from netpen.preprocessing.cells import is_missing, is_number
+from netpen.preprocessing.gene_names import share_of_human_genes
 from netpen.preprocessing.genes import is_total, plain_id
+from netpen.preprocessing.sample_ids import SAMPLE_NAME, match_samples, share_of_portal_ids
 from netpen.typing import Array, Floats, Matrix
 
 SYMBOL_NAME = re.compile(
@@ -25,7 +27,8 @@ SYMBOL_NAME = re.compile(
 _ANNOTATION_NAME = re.compile(
     r"(ncbi_)?(entrez|gene|probe|probe_?set|ensembl|transcript)(_?gene)?(_?ids?)?|id(_ref)?"
     r"|name|description|chr(om(osome)?)?(_name)?|(start|end|stop)(_position)?|strand"
-    r"|(gene_|effective_)?length|(gene_)?(bio)?type|cytoband|locus_id|unnamed:_\d+"
+    r"|(gene_|eff(ective)?_?)?length|(gene_)?(bio)?type|cytoband|locus_id|unnamed:_\d+"
+    r"|transcript_id\(s\)"
 )
 _NUMBER_LIKE = re.compile(r"(?i)(\W|\d|(?<=\d)e)*\d\W*|\s*(-?inf|-)\s*")
 
@@ -64,6 +67,10 @@ class Clues:
             return 0.0
         return sum(plain_id(label).casefold() in self.gene_keys for label in labels) / len(labels)
 
+    def refuse_layer(self) -> None:
+        if self.layer is not None:
+            raise InputError("`layer` chooses among several matrices, and this file has only one.")
+
     @cached_property
     def gene_keys(self) -> set[str]:
         return {str(gene).casefold() for gene in self.genes}
@@ -78,7 +85,7 @@ class Clues:
             names = [name for name in names if name_key(name) == name_key(self.gene_column)]
             if not names:
                 raise InputError(
-                    f"--gene-column is {self.gene_column!r}, but the columns that describe genes "
+                    f"`gene_column` is {self.gene_column!r}, but the columns that describe genes "
                     f"are {list_some(map(repr, annotations), 20)}."
                 )
         chosen = max(
@@ -102,6 +109,26 @@ def may_be_values(name: str) -> bool:
     """False for a column whose name says that it holds ids or describes genes."""
     key = name_key(name)
     return not any(kind.fullmatch(key) for kind in (_ANNOTATION_NAME, SYMBOL_NAME, SAMPLE_NAME))
+
+
+def from_matrix(
+    values: Matrix,
+    samples: Array,
+    annotations: dict[str, Array],
+    clues: Clues,
+    clinical: pd.DataFrame | None = None,
+    layer: str = "",
+) -> Measurements:
+    """Samples x genes from a format that keeps labels and values apart."""
+    chosen, ids = clues.choose_gene_ids(annotations)
+    if values.shape != (len(samples), len(ids)):
+        raise InputError(f"Its matrix of shape {values.shape} does not fit its samples and genes.")
+    if sparse.issparse(values):
+        values.check_format(full_check=True)
+        values = sparse.csr_array(values, dtype=np.float64)
+    if np.isinf(values.data if sparse.issparse(values) else values).any():
+        raise InputError("It holds infinite values, as the log of 0 is. Correct them.")
+    return Measurements(values, samples, ids, {"layer": layer, "id_column": chosen}, clinical)
 
 
 def from_table(table: Table, clues: Clues, label_count: int | None = None) -> Measurements:
@@ -207,9 +234,14 @@ def _find_orientation(header: Array, annotations: dict[str, Array], clues: Clues
         if across:
             raise InputError(
                 "Its row and column names match the other inputs equally well. Say where the "
-                "genes are with --genes-in rows or --genes-in columns."
+                "genes are with `genes_in='rows'` or `genes_in='columns'`."
             )
+    first = next(iter(annotations.values()))
+    # With nothing to match, names that are known the world over may tell.
+    if max(map(share_of_portal_ids, annotations.values())) > 0.5:
+        return "columns"
+    if share_of_human_genes(header[:200]) > 0.5 > share_of_human_genes(first[:200]):
+        return "columns"
     names_samples = any(re.match("sample|patient|subject|case", name_key(n)) for n in annotations)
     # Xena heads its column of genes "sample", so the name counts only in a wide table.
-    row_count = len(next(iter(annotations.values())))
-    return "columns" if names_samples and len(header) >= row_count else "rows"
+    return "columns" if names_samples and len(header) >= len(first) else "rows"

@@ -2,20 +2,23 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 from xml.etree.ElementTree import Element
 
 import numpy as np
 import pandas as pd
+from pyarrow import parquet
 
 from netpen.errors import InputError
 from netpen.io.formats import biogrid, edge_list, gmt, kgml, sif, string
 from netpen.io.formats.graphml import read_graphml
-from netpen.io.formats.tables import is_text, read_table
+from netpen.io.formats.tables import read_table
 from netpen.io.formats.xml import is_xml, parse_xml
 from netpen.io.source import FilePath, Notes, Source, naming, reading
 from netpen.network import Network
+from netpen.preprocessing.gene_names import GENE_TABLE
 from netpen.preprocessing.genes import IdMap, is_date
 
 
@@ -29,7 +32,8 @@ class NetworkOptions:
     species : the NCBI taxon id to download from STRING, or to keep from BioGRID.
     evidence : the BioGRID interactions to keep.
     string_info : STRING's protein.info file, if it does not lie beside the links.
-    edge_weight, edge_sign : an edge list's columns, by name or number, or "none".
+    edge_weight, edge_sign : an edge list's columns, by name or number, or GraphML's attributes;
+        or "none".
     node_name : the GraphML attribute that names the genes.
     """
 
@@ -43,17 +47,57 @@ class NetworkOptions:
 
 
 def read_network(path: FilePath, *, id_map: IdMap | None = None, **options: Any) -> Network:
-    """Read an edge list, STRING, BioGRID, SIF, KGML (a file or a folder), GraphML or GMT.
+    """Read a network. Its format is told from the content.
 
-    The format is told from the content. The word "string" downloads STRING once. `options` are
-    those of `NetworkOptions`, and `id_map` renames the nodes. The counts of what was merged and
-    dropped are in the result's `notes`.
+    Parameters
+    ----------
+    path : str or path
+        An edge list, STRING, BioGRID, SIF, KGML (a file or a folder), GraphML or GMT. The word
+        "string" downloads STRING once.
+    id_map : mapping, optional
+        The gene of each node, as `read_id_map` gives it. Other nodes are dropped.
+    **options
+        Those of `NetworkOptions`.
+
+    Returns
+    -------
+    Network
+        Its `notes` count what was merged and dropped.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "edges.csv")
+    >>> _ = path.write_text("source,target\\nTP53,MDM2\\nMDM2,TP53\\nEGFR,KRAS\\n")
+    >>> read_network(path)
+    Network(4 nodes, 2 edges)
     """
     network, notes = load_network(path, NetworkOptions(**options))
     if id_map is not None:
         network, renaming = rename_nodes(network, id_map)
         notes |= renaming
     return replace(network, notes={key: n for key, n in notes.items() if isinstance(n, int)})
+
+
+@cache
+def default_network() -> Network:
+    """The human network that ships with netpen: STRING v12.0's links that score 800 or more.
+
+    Its nodes are HGNC's approved symbols, which ``read_expression(path, symbols=True)`` gives
+    too. STRING (https://string-db.org) is licensed under CC BY 4.0; cite it when you publish.
+
+    Returns
+    -------
+    Network
+        Unweighted and unsigned.
+
+    Examples
+    --------
+    >>> "TP53" in default_network().nodes
+    True
+    """
+    table = parquet.ParquetFile(GENE_TABLE.with_name("string.parquet")).read()
+    return replace(Network.from_indices(*edge_list.number_nodes(*table.columns)), notes={})
 
 
 def load_network(path: FilePath, options: NetworkOptions) -> tuple[Network, Notes]:
@@ -69,6 +113,8 @@ def load_network(path: FilePath, options: NetworkOptions) -> tuple[Network, Note
         with reading(path) as source:
             kind, (network, notes) = _read_by_format(source, options)
     notes = {"file": str(path), "format": kind, **notes, **network.notes}
+    if (options.edge_weight or options.edge_sign) and kind not in ("edge list", "GraphML"):
+        network = _without_values(network, options, f"{path}: {kind}")
     if options.min_score is not None and kind != "STRING":
         with naming(path):
             strong = _at_least(network, options.min_score)
@@ -97,9 +143,11 @@ def _read_by_format(source: Source, options: NetworkOptions) -> tuple[str, tuple
     if is_xml(source):
         root = parse_xml(source)
         if root.tag == "graphml":
-            return "GraphML", read_graphml(root, options.node_name)
+            return "GraphML", read_graphml(
+                root, options.node_name, options.edge_weight, options.edge_sign
+            )
         return "KGML", _join_pathways([(source.path, root)])
-    if is_text(source):
+    if source.is_text:
         if string.is_string_links(source):
             return "STRING", string.read_string(source, options.string_info, options.min_score)
         if biogrid.is_biogrid(source):
@@ -142,12 +190,20 @@ def _join_pathways(pathways: Iterable[tuple[Path, Element]]) -> tuple[Network, N
     return Network.from_edges(pairs, signs=signs, nodes=genes), {"pathways": count}
 
 
+def _without_values(network: Network, options: NetworkOptions, subject: str) -> Network:
+    """A format with fixed columns can only have its weights or signs ignored."""
+    if {(name or "none").lower() for name in (options.edge_weight, options.edge_sign)} != {"none"}:
+        raise InputError(f"{subject} has no columns for `edge_weight` or `edge_sign` to choose.")
+    weights = np.ones(network.n_edges) if options.edge_weight else network.weights
+    return replace(network, weights=weights, signs=None if options.edge_sign else network.signs)
+
+
 def _at_least(network: Network, weight: float) -> Network:
     kept = network.weights >= weight
     if network.n_edges and not kept.any():
         raise InputError(
             f"No edge has a weight of {weight:g} or more; the largest is "
-            f"{network.weights.max():g}. Lower --min-score."
+            f"{network.weights.max():g}. Lower `min_score`."
         )
     signs = None if network.signs is None else network.signs[kept]
     return Network(network.nodes, network.edges[kept], network.weights[kept], signs)

@@ -1,11 +1,9 @@
-"""A file's bytes, unpacked, and its lines."""
+"""An opened file, and its lines."""
 
 from __future__ import annotations
 
-import codecs
 import csv
 import io
-import json
 import os
 import re
 from collections.abc import Iterator
@@ -13,22 +11,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import pyarrow as pa
-from isal import igzip, isal_zlib
 
 from netpen.errors import InputError
 from netpen.io import limits
+from netpen.io.unpacking import BINARY, load, own_copy
+from netpen.typing import Notes as Notes
 
 FilePath: TypeAlias = str | os.PathLike[str]
-# What was read, matched, merged and dropped: counts, words or lists of names, under keys that
-# read as phrases.
-Notes: TypeAlias = dict[str, int | float | str | list[str]]
 
 _HEAD_CHARACTERS = 2**18
 _HEAD_LINES = 12
-_CHUNK_BYTES = 2**20
 
 
 @contextmanager
@@ -48,12 +43,12 @@ def reading(path: FilePath) -> Iterator[Source]:
     """Open a file for a reader, whose input errors will then name it."""
     file, part = split_path(path)
     with naming(path):
-        yield Source(file, _load(file), part=part)
+        yield Source(*load(file, part), part=part)
 
 
 def split_path(path: FilePath) -> tuple[Path, str | None]:
-    """The file and the sheet that ``book.xlsx#sheet`` names."""
-    found = re.fullmatch(r"(?i)(.*\.(?:xls[xmb]?|ods))#(.+)", os.fspath(path))
+    """The file, and the sheet, R object or zipped file that follows it, as in ``book.xlsx#OS``."""
+    found = re.fullmatch(r"(?i)(.*\.(?:xls[xmb]?|ods|rds|rda|rdata|zip))#(.+)", os.fspath(path))
     return (Path(found[1]), found[2]) if found and not Path(path).exists() else (Path(path), None)
 
 
@@ -69,19 +64,20 @@ class Source:
     def starts_with(self, *prefixes: bytes) -> bool:
         return self.data[:16].to_pybytes().startswith(prefixes)
 
+    @property
+    def is_text(self) -> bool:
+        return not self.starts_with(*BINARY)
+
+    def holds(self, byte: bytes) -> bool:
+        starts = range(0, self.data.size, _HEAD_CHARACTERS)
+        return any(byte in self.data[at : at + _HEAD_CHARACTERS].to_pybytes() for at in starts)
+
     def lines(self) -> Iterator[str]:
         """Every line, with its line end."""
         stream = io.TextIOWrapper(pa.BufferReader(self.data), encoding="utf-8", newline="")
-        try:
-            while line := stream.readline(limits.MAX_LINE_CHARACTERS + 1):
-                limits.refuse_past(limits.MAX_LINE_CHARACTERS, len(line), "characters on a line")
-                yield line
-        except UnicodeDecodeError as error:
-            near = error.object[max(error.start - 15, 0) : error.end + 15]
-            raise InputError(
-                f"It is not UTF-8 text: see {near!r}. Save it again as UTF-8 (in Excel, as "
-                '"CSV UTF-8" or as .xlsx).'
-            ) from None
+        while line := stream.readline(limits.MAX_LINE_CHARACTERS + 1):
+            limits.refuse_past(limits.MAX_LINE_CHARACTERS, len(line), "characters on a line")
+            yield line
 
     @cached_property
     def head(self) -> list[str]:
@@ -161,54 +157,4 @@ class Source:
             start = stop
 
     def replaced(self, pattern: bytes, replacement: bytes) -> Source:
-        return Source(self.path, _own(re.sub(pattern, replacement, self.data)), self.first_line)
-
-
-def _load(path: Path) -> pa.Buffer:
-    try:
-        if path.is_file():
-            limits.refuse_past(limits.MAX_TEXT_BYTES, path.stat().st_size, "bytes")
-            with pa.memory_map(str(path)) as file:
-                data = file.read_buffer()
-        else:
-            with path.open("rb") as pipe:
-                data = _read_up_to(pipe, limits.MAX_TEXT_BYTES)
-    except OSError as error:
-        raise InputError(f"It cannot be opened: {error.strerror or error}.") from None
-    if data[:2].to_pybytes() == b"\x1f\x8b":
-        limit = limits.unpacked_limit(data.size, limits.MAX_TEXT_BYTES)
-        stated_size = int.from_bytes(data[-4:].to_pybytes(), "little")
-        try:
-            data = _read_up_to(igzip.open(pa.BufferReader(data)), limit, stated_size)
-        except (OSError, EOFError, isal_zlib.error) as error:  # type: ignore[misc]
-            raise InputError(
-                f"The gzip file is damaged or cut short ({error}). Fetch it again."
-            ) from None
-    encoding = json.detect_encoding(data[:4].to_pybytes())
-    if encoding == "utf-8":
-        return data
-    try:
-        return _own(codecs.decode(data, encoding).encode())
-    except UnicodeError:
-        raise InputError(f"It is not valid {encoding} text. Save it again as UTF-8.") from None
-
-
-def _read_up_to(stream: Any, limit: int, expected: int = 0) -> pa.Buffer:
-    buffer, size = pa.allocate_buffer(min(expected, limit) + _CHUNK_BYTES, resizable=True), 0
-    while count := stream.readinto(memoryview(buffer).cast("B")[size : size + _CHUNK_BYTES]):
-        size += count
-        if size > limit:
-            raise InputError(
-                f"It unpacks to more than {limit:,} bytes, the limit for a file of its size. If "
-                "it is really that large, unpack it first or keep only the part you need."
-            )
-        if size == buffer.size:
-            buffer.resize(2 * size)
-    return buffer[:size]
-
-
-def _own(data: bytes) -> pa.Buffer:
-    """A copy that Arrow's threads can free without the interpreter, which may be exiting."""
-    sink = pa.BufferOutputStream()
-    sink.write(data)
-    return sink.getvalue()
+        return Source(self.path, own_copy(re.sub(pattern, replacement, self.data)), self.first_line)

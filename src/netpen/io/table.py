@@ -20,6 +20,8 @@ from netpen.preprocessing.cells import NUMBER_ADVICE, has_decimal_commas, parse_
 from netpen.typing import Array, Floats
 
 _CELLS_JUDGED = 500_000
+# GDC puts the name of its own table before a column's, and Xena puts it after.
+_GDC_TABLE = re.compile(r"^(cases|demographic|diagnoses)\.|\.(samples|demographic|diagnoses)$")
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,17 @@ class Table:
         if position is None:
             raise no_such_column(name, self.names)
         return position
+
+    def select(self, positions: Sequence[int]) -> Table:
+        names = [self.names[at] for at in positions]
+        return Table(names, [self.columns[at] for at in positions], self.place, self.notes)
+
+    def transposed(self) -> Table:
+        """The table of text whose header is this one's first column."""
+        cells = np.array([self.text(at) for at in range(1, len(self.names))], dtype=object)
+        columns = [pa.array(column, pa.string()) for column in (self.names[1:], *cells.T)]
+        notes = self.notes | {"samples_in": "columns"}
+        return Table(["", *self.text(0)], columns, lambda row: f"column {row + 2}", notes)
 
     def is_text(self, position: int) -> bool:
         return self.columns[position].type == pa.string()
@@ -111,7 +124,8 @@ class Table:
 
 def name_key(name: str) -> str:
     """One spelling for a column's name: "OS time", "os_time" and "OS.time" are the same."""
-    return re.sub(r"[\s._]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
+    plain = unicodedata.normalize("NFKC", name).strip().casefold()
+    return re.sub(r"[\s._]+", "_", _GDC_TABLE.sub("", plain))
 
 
 def no_such_column(name: str, names: Iterable[str]) -> InputError:

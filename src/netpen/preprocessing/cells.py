@@ -17,7 +17,9 @@ from netpen.typing import Floats, Mask
 MISSING = frozenset(
     {"", "na", "n/a", "nan", "null", "#n/a", "<na>", ".", "--", "'--", "?", "unknown", "missing"}
     | {"not available", "not reported", "not applicable", "[not available]", "[not applicable]"}
-    | {"[unknown]", "[not evaluated]", "[discrepancy]", "[pending]", "[completed]"}
+    | {"[unknown]", "[not evaluated]", "[discrepancy]", "[pending]", "[completed]", "[null]"}
+    | {"pending", "not evaluated", "not known", "not assessed", "not done", "n.a.", "unk"}
+    | {"#value!", "#div/0!", "#ref!", "#null!", "#num!"}
 )
 MISSING |= {word.replace(" ", "\N{NO-BREAK SPACE}") for word in MISSING}
 # A dash is no number, but it is a level: "ER -".

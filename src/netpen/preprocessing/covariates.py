@@ -89,7 +89,7 @@ def encode_covariate(covariate: Covariate, column: pd.Series) -> dict[str, np.nd
         raise InputError(
             f"Covariate {covariate.column!r} has levels that the model never saw: "
             f"{list_some(sorted_levels(levels[unseen]))} (for {list_some(column.index[unseen])}). "
-            f"The model knows {list_some(known, 10)}. Recode them, or use --gene-score-only."
+            f"The model knows {list_some(known, 10)}. Recode them, or use `gene_score_only=True`."
         )
     return {
         feature: np.where(missing, np.nan, keys == level_key(level))
@@ -98,5 +98,5 @@ def encode_covariate(covariate: Covariate, column: pd.Series) -> dict[str, np.nd
 
 
 def _measurements(column: pd.Series) -> np.ndarray:
-    advice = f"{NUMBER_ADVICE} If these are categories, add --categorical {column.name}."
+    advice = f"{NUMBER_ADVICE} If these are categories, add `categorical=[{column.name!r}]`."
     return column_numbers(column, advice)

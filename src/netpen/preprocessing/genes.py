@@ -1,4 +1,4 @@
-"""From the rows of an expression file to one column a gene."""
+"""Gene ids as files spell them, id maps, and merging the rows of one gene."""
 
 import re
 import unicodedata
@@ -14,8 +14,8 @@ from netpen.typing import Array, Matrix
 # The gene of each id; None for an id that stands for several genes.
 IdMap: TypeAlias = Mapping[str, str | None]
 
-_VERSIONED_ENSEMBL = re.compile(r"(ENS[A-Z]*[GTP]\d+)\.\d+(?:_PAR_Y)?", re.IGNORECASE)
-_SYMBOL_AND_ENTREZ = re.compile(r"([^|]+)\|(\d+)")
+_VERSIONED_ENSEMBL = re.compile(r"(ENS[A-Z]*[GTP]\d+)(?:\.\d+(?:_\d+)?)?(?:_PAR_Y)?", re.IGNORECASE)
+_SYMBOL_AND_ID = re.compile(r"([^|]+)\|(\d+)|(\S+) \((?:\d+|ENSG\d+)\)")
 _MONTH = "(?:jan|feb|m[aä]r|mrz|apr|may|jun|jul|aug|sep|o[ck]t|nov|de[cz])"
 _DATE = re.compile(
     rf"\d\d?[-./ ]+{_MONTH}(?:[-./ ]+\d+)?|{_MONTH}[-/ ](?:0\d|1[0-5])"
@@ -27,12 +27,14 @@ _TOTALS = re.compile(r"__\w+|N_(?:unmapped|multimapping|noFeature|ambiguous)|(?i
 
 
 def plain_id(label: str) -> str:
-    """ENSG00000141510.17 loses its version, TP53|7157 is TP53, and 7157.0 is 7157."""
+    """ENSG00000141510.17 loses its version, TP53|7157 and TP53 (7157) are TP53, 7157.0 is 7157."""
+    if label.isascii() and label.isalnum():
+        return label
     label = unicodedata.normalize("NFC", label)
     if found := _VERSIONED_ENSEMBL.fullmatch(label):
         return found[1]
-    if found := _SYMBOL_AND_ENTREZ.fullmatch(label):
-        return found[2] if found[1] == "?" else found[1]
+    if found := _SYMBOL_AND_ID.fullmatch(label):
+        return found[2] if found[1] == "?" else found[1] or found[3]
     return label[:-2] if label.endswith(".0") and label[:-2].isdecimal() else label
 
 
@@ -63,8 +65,7 @@ def best_id_map(ids: Iterable[str], id_maps: Sequence[IdMap]) -> IdMap | None:
 def merge_rows(values: Matrix, genes: Sequence[str | None] | Array) -> tuple[Matrix, Array]:
     """One column a gene: the mean of its columns in `values`, leaving out missing values.
 
-    A gene of None drops the column. The mean needs neither the outcome nor other samples, so
-    it cannot leak, and a patient gets the same value alone as in any cohort.
+    A gene of None drops the column.
     """
     codes, distinct = pd.factorize(np.asarray(genes, dtype=object))
     kept = np.flatnonzero(codes >= 0)

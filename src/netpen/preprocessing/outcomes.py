@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from netpen.errors import InputError, list_some
-from netpen.preprocessing.cells import column_levels, level_key, sorted_levels
+from netpen.preprocessing.cells import column_levels, is_number, level_key, sorted_levels
 from netpen.preprocessing.preparation import BinaryOutcome, TimeUnit
 from netpen.typing import Floats
 
@@ -32,25 +32,53 @@ def find_event_values(column: pd.Series, named: Sequence[str] = ()) -> list[str]
         if absent:
             raise InputError(
                 f"Column {column.name!r} never holds {list_some(map(repr, absent))}. Its values "
-                f"are {list_some(map(repr, levels), 10)}: name some of them in --event-values."
+                f"are {list_some(map(repr, levels), 10)}: name some of them in `event_values`."
             )
-        return [level for level in levels if any(_names(value, level) for value in named)]
+        events = [level for level in levels if any(_names(value, level) for value in named)]
+        words = [level for level in levels if not is_number(level.partition(":")[0])]
+        if len(words) < len(levels) and (
+            stray := [x for x in words if x not in events and _means_event(x) is None]
+        ):
+            raise InputError(
+                f"Column {column.name!r} holds codes, but also {list_some(map(repr, stray))}, "
+                "which would count as censored. Write a code there, or NA if it is not known."
+            )
+        return events
     meanings = [_means_event(level) for level in levels]
     is_flag = any(level_key(level) in _YES | _NO for level in levels)
+    # cBioPortal's codes settle it, even where one code has several labels.
+    are_coded = all(re.match(r"[01] *:", level) for level in levels)
     if is_flag and _REVERSED_NAME.search(str(column.name)):
         doubt = "and by its name either value could be the event"
-    elif None in meanings or len(set(meanings)) < len(meanings):
+    elif None in meanings or (len(set(meanings)) < len(meanings) and not are_coded):
         doubt = "and it is not plain which are events"
     else:
         return [level for level, is_event in zip(levels, meanings, strict=True) if is_event]
     raise InputError(
         f"Column {column.name!r} holds {list_some(map(repr, levels), 10)}, {doubt}. Name the "
-        "events with --event-values; every other value then counts as censored."
+        "events with `event_values`; every other value then counts as censored."
     )
 
 
 def read_status(column: pd.Series, event_values: Sequence[str] = ()) -> pd.Series:
-    """A status column such as "1:DECEASED" or dead/alive as 1, 0 and NaN."""
+    """Turn a status column into 1 for an event, 0 for none and NaN where it is missing.
+
+    Parameters
+    ----------
+    column : pandas.Series
+        Such as 0/1, dead/alive or "1:DECEASED".
+    event_values : sequence of str
+        The values that are events, where that is not plain.
+
+    Returns
+    -------
+    pandas.Series
+
+    Examples
+    --------
+    >>> read_status(pd.Series(["1:DECEASED", "0:LIVING", "[Pending]"])).tolist()
+    [1.0, 0.0, nan]
+    """
     events = indicate(column, find_event_values(column, event_values))
     return pd.Series(events, index=column.index, name=column.name)
 
@@ -69,7 +97,7 @@ def learn_classes(column: pd.Series, positive: str | None = None) -> BinaryOutco
         first_is_positive = _names(positive, levels[0])
     else:
         raise InputError(
-            f"--positive is {positive!r}, but the classes of column {column.name!r} are "
+            f"`positive` is {positive!r}, but the classes of column {column.name!r} are "
             f"{levels[0]!r} and {levels[1]!r}."
         )
     low, high = reversed(levels) if first_is_positive else levels
@@ -99,7 +127,7 @@ def convert_times(times: Floats, unit: TimeUnit | None, model_unit: TimeUnit | N
     if model_unit is None:
         raise InputError(
             f"The times are in {unit}, but the model does not record its unit. Give times in the "
-            "unit of the training data without --time-unit, or fit again with --time-unit."
+            "unit of the training data without `time_unit`, or fit again with `time_unit`."
         )
     return times * DAYS_IN[unit] / DAYS_IN[model_unit]
 

@@ -84,7 +84,11 @@ class Preparation(_Record):
     ----------
     transform : applied first, to every row of the expression file.
     id_map : the gene of each row id that was used; empty if the rows were named by gene.
-    duplicate_genes : how several rows of one gene became one column.
+    library : for "log2cpm", each row id's mean share of the reads. A new sample's library size is
+        counted in these rows.
+    duplicate_genes : how several rows of one gene became one column: the mean of those that are
+        not empty, or, in models of version 0.1, the mean of all.
+    rows_averaged : for each gene that had several rows, how many were averaged.
     covariates : the clinical columns of X, in order. They follow the genes.
     outcome : the clinical columns that y came from.
     offset : the clinical column that is added to the linear predictor.
@@ -92,7 +96,9 @@ class Preparation(_Record):
 
     transform: Transform = Transform()
     id_map: dict[str, str] = {}
-    duplicate_genes: Literal["mean"] = "mean"
+    library: dict[str, Annotated[float, Field(gt=0)]] = {}
+    duplicate_genes: Literal["mean_of_expressed", "mean"] = "mean_of_expressed"
+    rows_averaged: dict[str, Annotated[int, Field(ge=1)]] = {}
     covariates: list[Covariate] = []
     outcome: Outcome | None = None
     offset: str | None = None

@@ -47,14 +47,14 @@ def read_biogrid(source: Source, species: int | None, evidence: str) -> tuple[Ne
     if not in_species.any():
         shown = [f"{taxon:.0f} ({count:,} rows)" for taxon, count in counts.items()]
         raise InputError(
-            f"It has no interaction within species {species}. --species may be {list_some(shown)}."
+            f"It has no interaction within species {species}. `species` may be {list_some(shown)}."
         )
     codes, kinds = pd.factorize(table.text(4))
     wanted = np.array([evidence in ("all", kind.lower()) for kind in kinds])[codes]
     named = ~(pd.Index(table.text(0)).isin(["-", ""]) | pd.Index(table.text(1)).isin(["-", ""]))
     kept = in_species & wanted & named
     if not kept.any():
-        raise InputError(f"Species {species} has no {evidence} interaction. Try --evidence all.")
+        raise InputError(f"Species {species} has no {evidence} interaction. Try `evidence='all'`.")
     notes |= {
         "rows": len(table),
         "species": str(species),

@@ -110,14 +110,14 @@ class Body:
         # Each block makes one array a column, so wide tables need large blocks.
         longest_line = max(map(len, self.source.head))
         block_size = max(2**20, min(2**13 * len(keys), _LARGEST_BLOCK_BYTES), 8 * longest_line)
-        has_quotes = self.source.data.size > block_size and any('"' in x for x in self.source.head)
+        has_quotes = self.quoted and self.source.data.size > block_size and self.source.holds(b'"')
         return csv.read_csv(
             pa.BufferReader(self.source.data),
             csv.ReadOptions(column_names=keys, block_size=block_size, use_threads=not skip_uneven),
             csv.ParseOptions(
                 delimiter=self.separator,
                 quote_char='"' if self.quoted else False,
-                newlines_in_values=self.quoted and has_quotes,
+                newlines_in_values=has_quotes,
                 invalid_row_handler=(lambda row: "skip") if skip_uneven else None,
             ),
             csv.ConvertOptions(

@@ -18,7 +18,26 @@ class GeneSets(dict[str, list[str]]):
 
 
 def read_gene_sets(path: FilePath) -> GeneSets:
-    """The distinct members of each set in a GMT file, by the set's name."""
+    """Read the gene sets of a GMT file.
+
+    Parameters
+    ----------
+    path : str or path
+        One set a line: a name, a description and genes, separated by tabs.
+
+    Returns
+    -------
+    dict
+        The distinct members of each set, by the set's name.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "sets.gmt")
+    >>> _ = path.write_text("P53\\tna\\tTP53\\tMDM2\\n")
+    >>> read_gene_sets(path)
+    {'P53': ['TP53', 'MDM2']}
+    """
     with reading(path) as source:
         return read_gmt(source)
 

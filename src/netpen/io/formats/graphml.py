@@ -3,10 +3,12 @@
 import re
 from xml.etree.ElementTree import Element
 
-import numpy as np
+import pyarrow as pa
 
 from netpen.errors import InputError, list_some
+from netpen.io.formats.edge_list import read_signs, read_weights
 from netpen.io.source import Notes
+from netpen.io.table import Table
 from netpen.network import Network
 from netpen.preprocessing.genes import plain_id
 
@@ -14,7 +16,9 @@ _NAME_ATTRIBUTES = ("name", "shared name", "symbol", "label")
 
 
 # NetworkX's reader refuses real Cytoscape files: it converts every attribute, used or not.
-def read_graphml(root: Element, node_name: str | None) -> tuple[Network, Notes]:
+def read_graphml(
+    root: Element, node_name: str | None, edge_weight: str | None, edge_sign: str | None
+) -> tuple[Network, Notes]:
     """Nodes are named by the attribute `node_name`, else by "name" or the like, else by id."""
     nodes, edges = list(root.iter("node")), list(root.iter("edge"))
     if not nodes:
@@ -27,7 +31,7 @@ def read_graphml(root: Element, node_name: str | None) -> tuple[Network, Notes]:
         usable = _NAME_ATTRIBUTES if numbered else _NAME_ATTRIBUTES[:-1]
         node_name = next((name for name in usable if name in attributes), "id")
     elif node_name.lower() not in (*attributes, "id"):
-        raise InputError(f"--node-name may be id, {list_some(attributes, 50)}; not {node_name!r}.")
+        raise InputError(f"`node_name` may be id, {list_some(attributes, 50)}; not {node_name!r}.")
     names = _values(nodes, attributes.get(node_name.lower()))
     label = {key: plain_id(name or key) for key, name in zip(ids, names, strict=True)}
 
@@ -35,9 +39,15 @@ def read_graphml(root: Element, node_name: str | None) -> tuple[Network, Notes]:
     if unknown := {end for pair in ends for end in pair} - label.keys():
         raise InputError(f"Edges refer to nodes that it does not define: {list_some(unknown)}.")
     pairs = [(label[source], label[target]) for source, target in ends]
-    weights, signs = _numbers(root, edges, "weight", 1), _numbers(root, edges, "sign", 0)
-    network = Network.from_edges(pairs, weights, signs, nodes=label.values())
-    return network, {"node_names": node_name}
+    weight, weights = _edge_column(root, edges, edge_weight, "weight", "1")
+    sign, signs = _edge_column(root, edges, edge_sign, "sign", "0")
+    network = Network.from_edges(
+        pairs,
+        None if weights is None else read_weights(weights, 0),
+        None if signs is None else read_signs(signs, 0),
+        nodes=label.values(),
+    )
+    return network, {"node_names": node_name, "weight_column": weight, "sign_column": sign}
 
 
 def _attribute_keys(root: Element, owner: str) -> dict[str, Element]:
@@ -56,11 +66,14 @@ def _values(elements: list[Element], key: Element | None) -> list[str]:
     return [next(texts, default).strip() for texts in found]
 
 
-def _numbers(root: Element, edges: list[Element], name: str, default: float) -> np.ndarray | None:
-    key = _attribute_keys(root, "edge").get(name)
-    if key is None:
-        return None
-    try:
-        return np.array([float(value or default) for value in _values(edges, key)])
-    except ValueError as error:
-        raise InputError(f"An edge's {name} is not a number: {error}.") from None
+def _edge_column(
+    root: Element, edges: list[Element], chosen: str | None, usual: str, default: str
+) -> tuple[str, Table | None]:
+    """The name of the `chosen` attribute, or else of the `usual` one, and its values."""
+    keys, name = _attribute_keys(root, "edge"), (chosen or usual).lower()
+    if name not in keys:
+        if chosen is None or name == "none":
+            return "", None
+        raise InputError(f"Its edges have no attribute {chosen!r}, only {list_some(keys, 20)}.")
+    cells = pa.array([value or default for value in _values(edges, keys[name])], pa.string())
+    return name, Table([name], [cells], lambda row: f"<edge> {row + 1}")

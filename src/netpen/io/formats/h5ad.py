@@ -13,7 +13,7 @@ from scipy import sparse
 
 from netpen.errors import InputError, list_some
 from netpen.io import limits
-from netpen.io.measurements import Clues, Measurements
+from netpen.io.measurements import Clues, Measurements, from_matrix
 from netpen.io.source import Source
 
 
@@ -25,27 +25,19 @@ def read_h5ad(source: Source, clues: Clues) -> Measurements:
         places = {name: place for name, place in places.items() if place in file}
         layer = clues.layer or "X"
         if layer not in places:
-            raise InputError(f"It has no layer {layer!r}. --layer may be {list_some(places, 20)}.")
+            raise InputError(f"It has no layer {layer!r}. `layer` may be {list_some(places, 20)}.")
         stored = file[places[layer]]
         size = math.prod(stored.shape if hasattr(stored, "shape") else stored["data"].shape)
         limits.refuse_past(limits.MAX_VALUES, size, "stored values")
         values = read(stored)
         genes = _as_text(read(file["raw/var" if places[layer] == "raw/X" else "var"]))
         clinical = _as_text(read(file["obs"]))
-        if sparse.issparse(values):
-            values.check_format(full_check=True)
-            values = sparse.csr_array(values, dtype=np.float64)
-        else:
+        annotations = {"index": genes.index.to_numpy(dtype=object)}
+        annotations |= {name: column.to_numpy(dtype=object) for name, column in genes.items()}
+        if not sparse.issparse(values):
             values = np.asarray(values, dtype=np.float64)
-    if values.shape != (len(clinical), len(genes)):
-        raise InputError(f"Its matrix of shape {values.shape} does not fit its obs and var.")
-    if np.isinf(values.data if sparse.issparse(values) else values).any():
-        raise InputError(f"Layer {layer} holds infinite values. Use another --layer.")
-    annotations = {"index": genes.index.to_numpy(dtype=object)}
-    annotations |= {name: column.to_numpy(dtype=object) for name, column in genes.items()}
-    chosen, ids = clues.choose_gene_ids(annotations)
-    samples = clinical.index.to_numpy(dtype=object)
-    return Measurements(values, samples, ids, {"layer": layer, "id_column": chosen}, clinical)
+        samples = clinical.index.to_numpy(dtype=object)
+        return from_matrix(values, samples, annotations, clues, clinical, layer)
 
 
 def read_obs(source: Source) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import re
 
 from netpen.errors import InputError, list_some
 from netpen.io.formats.geo import between_markers
-from netpen.io.formats.tables import is_text, read_table
+from netpen.io.formats.tables import read_table
 from netpen.io.measurements import SYMBOL_NAME, may_be_values
 from netpen.io.source import FilePath, reading
 from netpen.io.table import Table, name_key
@@ -15,13 +15,29 @@ _PROBE_NAME = re.compile(r"probe(_?set)?(_?id)?s?|id_ref")
 
 
 def read_id_map(path: FilePath) -> dict[str, str | None]:
-    """The gene of each id, or None for an id that stands for several genes (``A /// B``).
+    """Read the gene of each probe or other id.
 
-    The file has two columns, id and gene, or is a wider table such as a GEO platform's, with the
-    id first and a column of symbols. Ensembl ids lose their version.
+    Parameters
+    ----------
+    path : str or path
+        Two columns, id and gene, or a wider table such as a GEO platform's, with the id first and
+        a column of symbols.
+
+    Returns
+    -------
+    dict
+        None for an id that stands for several genes. Ensembl ids lose their version.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "probes.csv")
+    >>> _ = path.write_text("probe,gene\\n1_at,TP53\\n2_at,HSPA6 /// HSPA7\\n")
+    >>> read_id_map(path)
+    {'1_at': 'TP53', '2_at': None}
     """
     with reading(path) as source:
-        if is_text(source) and source.opening.startswith(("^", "!")):
+        if source.is_text and source.opening.startswith(("^", "!")):
             source = between_markers(source, "platform_table") or source
         table = read_table(source, is_header=lambda row: not all(map(may_be_values, row)))
         id_column, gene_column = _find_columns(table)

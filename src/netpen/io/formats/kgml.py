@@ -26,7 +26,8 @@ def read_pathway(pathway: Element) -> tuple[list[tuple[str, str, int]], set[str]
 
     def own_genes(entry: Element) -> list[str]:
         names = entry.get("name", "").split() if entry.get("type") == "gene" else []
-        return [name.rpartition(":")[2] for name in names if name != "undefined"]
+        ids = [name.rpartition(":")[2] for name in names]
+        return [gene for gene in ids if gene not in ("", "undefined")]
 
     def components(entry: Element) -> list[list[str]]:
         return [own_genes(entry_of(part.get("id"))) for part in entry.findall("component")]
@@ -39,8 +40,10 @@ def read_pathway(pathway: Element) -> tuple[list[tuple[str, str, int]], set[str]
         for entry in entries.values():
             yield from ((first, second, 0) for first, second in combinations(components(entry), 2))
         for relation in pathway.findall("relation"):
-            if relation.get("type") != "maplink":
-                signs = {_SIGNS.get(kind.get("name", ""), 0) for kind in relation.iter("subtype")}
+            kinds = {kind.get("name", "") for kind in relation.iter("subtype")}
+            # A "missing interaction" is one that a mutation has abolished.
+            if relation.get("type") != "maplink" and "missing interaction" not in kinds:
+                signs = {_SIGNS.get(kind, 0) for kind in kinds}
                 yield genes(relation.get("entry1")), genes(relation.get("entry2")), sum(signs)
 
     edges: list[tuple[str, str, int]] = []

@@ -3,15 +3,17 @@
 import re
 
 from netpen.errors import InputError
+from netpen.io.formats.edge_list import is_edge_header
 from netpen.io.source import Notes, Source
 from netpen.io.table import name_key
 from netpen.network import Network
+from netpen.preprocessing.cells import is_number
 from netpen.preprocessing.genes import plain_id
 
 _RELATION = re.compile(
     r"p[pdrm]|[gc][lr]|mp|rc|interacts[- ]with|in-complex-with|catalysis-precedes|neighbor-of"
     r"|controls-[a-z-]+|consumption-controlled-by|chemical-affects|reacts-with|used-to-produce"
-    r"|activat(es|ion)|inhibit(s|ion)|binds"
+    r"|activat(es|ion)|inhibit(s|ion)|binds|-?1"
 )
 # For Pathway Commons' relations with chemicals: whether the source, and the target, is one.
 _CHEMICAL_ENDS = {
@@ -22,21 +24,27 @@ _CHEMICAL_ENDS = {
     "reacts-with": (True, True),
     "used-to-produce": (True, True),
 }
-_SIGNS = {"activates": 1, "activation": 1, "inhibits": -1, "inhibition": -1}
+_SIGNS = {"activates": 1, "activation": 1, "inhibits": -1, "inhibition": -1, "1": 1, "-1": -1}
 
 
 def is_sif(source: Source) -> bool:
-    if ".sif" in map(str.lower, source.path.suffixes) or _is_extended(source):
+    if _is_extended(source):
+        return True
+    if is_edge_header(source.opening.replace('"', "").split()):
+        return False
+    if ".sif" in map(str.lower, source.path.suffixes):
         return True
     rows = [line.split("\t" if "\t" in line else None) for line in source.head[:100]]
-    relations = [row[1].strip() for row in rows if len(row) > 2]
+    relations = [
+        row[1].strip() for row in rows if len(row) > 2 and not all(map(is_number, row[1:]))
+    ]
     return 2 * len(relations) > len(rows) and all(map(_RELATION.fullmatch, relations))
 
 
 def read_sif(source: Source) -> tuple[Network, Notes]:
     """Each line is a node, or a node, a relation and its targets. Chemicals are left out."""
     extended = _is_extended(source)
-    separator = "\t" if extended or re.search(b"\t", source.data) else " "
+    separator = "\t" if extended or source.holds(b"\t") else " "
     if separator == " ":
         source = source.replaced("\N{NO-BREAK SPACE}".encode(), b" ")
     quoted = source.opening.startswith('"')

@@ -28,10 +28,7 @@ def read_spreadsheet(source: Source, is_header: HeaderTest | None = None) -> Tab
     except InputError:
         raise
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, OSError, ValueError) as error:
-        raise InputError(
-            f"It cannot be read as a workbook ({error}). Save it again; if it is a zip archive, "
-            "unpack it."
-        ) from None
+        raise InputError(f"It cannot be read as a workbook ({error}). Save it again.") from None
     layout = find_layout(rows, is_header)
     kept = [at for at in range(layout.first_row, len(rows)) if any(rows[at])]
     columns = [

@@ -40,7 +40,7 @@ def read_string(
     """
     min_score = DEFAULT_MIN_SCORE if min_score is None else min_score
     if 0 < min_score < 1 or not 0 <= min_score <= 1000:
-        raise InputError(f"STRING's scores are out of 1000, but --min-score is {min_score:g}.")
+        raise InputError(f"STRING's scores are out of 1000, but `min_score` is {min_score:g}.")
     body, notes = find_body(
         source, lambda row: _COLUMNS[0] in map(name_key, row), quoted='"' in source.opening
     )
@@ -57,7 +57,7 @@ def read_string(
     if not any(len(part.scores) for part in parts):
         raise InputError(
             f"No link has a score of {min_score:g} or more; the highest is "
-            f"{max(part.highest for part in parts):g}. Lower --min-score."
+            f"{max(part.highest for part in parts):g}. Lower `min_score`."
         )
     proteins = sorted({protein for part in parts for protein in part.proteins})
 
@@ -80,7 +80,7 @@ def read_string(
         "rows": row_count,
         "min_score": min_score,
         "rows_below_min_score_dropped": row_count - len(weights),
-        **({"names_file": str(info)} if info else {"names": "none; give --string-info"}),
+        **({"names_file": str(info)} if info else {"names": "no protein.info was found"}),
         "proteins_without_a_name": len(unnamed),
     }
     return Network.from_indices(nodes, ends[0], ends[1], weights), notes

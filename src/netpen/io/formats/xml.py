@@ -17,8 +17,9 @@ def is_xml(source: Source) -> bool:
 def parse_xml(source: Source) -> Element:
     """The root element, with namespaces taken off every tag."""
     limits.refuse_past(limits.MAX_XML_BYTES, source.data.size, "bytes of XML")
-    # UTF-16 has been turned into UTF-8 by now, whatever the declaration says.
-    data = re.sub(rb"(?i)encoding=.utf-(16|32)[a-z]*.", b"", source.data.to_pybytes(), count=1)
+    # The text is UTF-8 by now, whatever the declaration says.
+    declared = rb"""^(\s*<\?xml[^>]*?)encoding=["'][^"']*["']"""
+    data = re.sub(declared, rb"\1", source.data.to_pybytes(), count=1)
     try:
         root = ElementTree.fromstring(data.lstrip())
     except DefusedXmlException:

@@ -44,7 +44,7 @@ def test_ids_respelt_by_r_or_a_spreadsheet_match(study, in_expression, in_clinic
 def test_two_id_columns_that_disagree_need_a_choice(study):
     study.clinical = study.clinical.rename(columns={"sample": "before"})
     study.clinical["after"] = np.roll(study.clinical["before"], 1)
-    with pytest.raises(InputError, match="--id-column"):
+    with pytest.raises(InputError, match="`id_column`"):
         study.read()
     assert study.read(id_column="after").y["time"][0] == study.clinical["time"][1]
 
@@ -52,7 +52,9 @@ def test_two_id_columns_that_disagree_need_a_choice(study):
 def test_repeated_clinical_rows_merge_only_if_they_agree(study):
     study.clinical = pd.concat([study.clinical, study.clinical[:1].assign(age=1)])
     assert study.read().account["clinical"]["repeated_rows_merged"] == 1
-    with pytest.raises(InputError, match="P1 has rows that disagree, on line 2 and line 62"):
+    with pytest.raises(
+        InputError, match=r"P1 .* in column 'age': '60' on line 2 and '1' on line 62"
+    ):
         study.read(covariates=["age"])
 
 
@@ -146,6 +148,7 @@ def test_one_table_may_hold_genes_and_outcome_without_the_outcome_becoming_a_gen
         ("censored", "event"),
         ("0:LIVING", "1:DECEASED"),
         ("0:DiseaseFree", "1:Recurred/Progressed"),
+        ("0:DiseaseFree", ["1:Recurred", "1:Progressed"] * 30),
     ],
 )
 def test_plain_statuses_are_read(study, censored, event):
@@ -167,12 +170,66 @@ def test_plain_statuses_are_read(study, censored, event):
 )
 def test_doubtful_statuses_are_refused_until_the_events_are_named(study, name, values):
     study.clinical[name] = np.resize(values, 60)
-    with pytest.raises(InputError, match="--event-values"):
+    with pytest.raises(InputError, match="`event_values`"):
         study.read(event=name)
     with pytest.raises(InputError, match="never holds 'typo'"):
         study.read(event=name, event_values=["typo"])
     events = study.read(event=name, event_values=values[:1]).y["event"]
     np.testing.assert_array_equal(events, study.clinical[name] == values[0])
+
+
+@pytest.mark.parametrize("word", ["[Null]", "Pending", "#VALUE!"])
+def test_a_status_that_is_not_known_is_not_censored(study, word):
+    study.clinical["event"] = [word, *np.resize(["gone", "here"], 59)]
+    assert study.read(event_values=["gone"]).account["samples"]["without_an_outcome_dropped"] == [
+        "P1"
+    ]
+
+
+def test_a_stray_word_among_status_codes_is_refused(study):
+    study.clinical["event"] = ["tbc", *np.resize(["1", "2"], 59)]
+    with pytest.raises(InputError, match="codes, but also 'tbc'"):
+        study.read(event_values=["2"])
+
+
+def test_patients_in_columns_are_told_by_the_named_columns(study, write):
+    sideways = write(study.clinical.set_index("sample").T.to_csv(), "sideways.csv")
+    np.testing.assert_array_equal(study.read({"clinical": sideways}).y, study.read().y)
+
+
+@pytest.mark.parametrize(
+    ("column", "first", "second"),
+    [
+        ("sample_type.samples", "Solid Tissue Normal", "Primary Tumor"),
+        ("Sample Type", "Relapse", "Tumor"),
+        ("sample_type", "Additional - New Primary", "Primary Tumor"),
+        ("Tumor Descriptor", "Recurrence", "Primary"),
+        ("Tissue Type", "Normal", "Tumor"),
+    ],
+)
+def test_a_column_of_sample_types_chooses_among_a_patients_samples(study, column, first, second):
+    study.clinical["_PATIENT"] = np.repeat(range(30), 2)
+    notes = study.read().account["samples"]
+    assert len(notes["first_id_kept_as_no_sample_type_chooses"]) == 30
+    study.clinical[column] = [first, second] * 30
+    cohort = study.read()
+    assert list(cohort.X.index) == list(study.X.index[1::2])
+    assert not cohort.account["samples"]["first_id_kept_as_no_sample_type_chooses"]
+
+
+@pytest.mark.parametrize(("rows", "change"), [(25, lambda x: x + 4), (2, np.exp2), (50, np.exp2)])
+def test_samples_on_two_scales_are_refused_with_the_remedy(study, rows, change):
+    study.X.iloc[:rows] = change(study.X.iloc[:rows])
+    with pytest.raises(
+        InputError, match=rf"two scales: {min(rows, 60 - rows)} of 60.*`batch`.*pool"
+    ):
+        study.read(
+            {"expression_options": ExpressionOptions(transform="log2" if rows > 30 else None)}
+        )
+    study.clinical["platform"] = np.arange(60) < rows
+    as_they_are = {"expression_options": ExpressionOptions(transform="none")}
+    assert len(study.read(as_they_are, strata="platform").X) == 60
+    assert len(study.read(as_they_are | {"same_scale": True}).X) == 60
 
 
 def test_times(study):
@@ -305,7 +362,7 @@ def test_unlogged_values_need_a_transform(study):
         return study.read({"expression_options": ExpressionOptions(**options)})
 
     study.X = (2**study.X).round()
-    with pytest.raises(InputError, match=r"--transform log2 .* floor of 0"):
+    with pytest.raises(InputError, match=r"`transform='log2'` .* floor of 0"):
         read()
     np.testing.assert_array_equal(read(transform="none").X, study.X)
     per_million = 1e6 * study.X.div(study.X.sum(axis=1), axis=0)
@@ -328,7 +385,7 @@ def test_a_network_of_other_ids_is_refused_until_they_are_mapped(study, write):
     assert samples.edges_of(study.read(mapped).network) == samples.edges_of(expected.network)
 
     study.edges, study.X = symbols, study.X.rename(columns=lambda gene: f"{ensembl[gene]}.7")
-    with pytest.raises(InputError, match=r"network\.tsv: .*barely overlap.*G0.*ENSG0.*--id-map"):
+    with pytest.raises(InputError, match=r"network\.tsv: .*barely overlap.*G0.*ENSG0.*`id_map`"):
         study.read()
     cohort = study.read(mapped)
     pd.testing.assert_frame_equal(cohort.X, expected.X)

@@ -3,8 +3,10 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
+
+from netpen.typing import Array
 
 # Matched against `name_key`.
 SAMPLE_NAME = re.compile(
@@ -42,6 +44,13 @@ def parse_barcode(sample: str) -> Barcode | None:
     # Old cBioPortal files write a normal sample as the tumour's id followed by -11.
     code = found[4] or found[3]
     return Barcode(f"TCGA-{found[1]}-{found[2]}".upper(), int(code) if code else None)
+
+
+def share_of_portal_ids(labels: Sequence[str] | Array) -> float:
+    """The share of the first labels that are TCGA's or GEO's names of samples."""
+    first = labels[:50]
+    named = [parse_barcode(label) or re.fullmatch(r"GSM\d+", label) for label in first]
+    return sum(map(bool, named)) / max(len(first), 1)
 
 
 def match_samples(samples: Collection[str], ids: Collection[str]) -> list[str | None]:

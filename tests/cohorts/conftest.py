@@ -1,0 +1,3 @@
+from tests.io.conftest import study, write
+
+__all__ = ["study", "write"]
