@@ -64,6 +64,9 @@ class OutcomeFlags:
     event_values: Annotated[list[str] | None, option("The values that mean an event.", "A,B")] = (
         None
     )
+    competing_values: Annotated[
+        list[str] | None, option("The values that mean a competing event.", "A,B")
+    ] = None
     start: Annotated[
         str | None, option("The column of entry times, for (start, time] rows.", "COL")
     ] = None
@@ -75,9 +78,12 @@ class OutcomeFlags:
     outcome: Annotated[str | None, option("The outcome of a linear or logistic model.", "COL")] = (
         None
     )
-    positive: Annotated[str | None, option("The class whose probability is modelled.", "VALUE")] = (
-        None
-    )
+    positive: Annotated[
+        str | None, option("The class to model, against all the others.", "VALUE")
+    ] = None
+    subgroups: Annotated[
+        list[str] | None, option("Compare the score's effect between the levels of these.", "A,B")
+    ] = None
     subject: Annotated[str | None, option("Rows of one subject stay in one fold.", "COL")] = None
     weights: Annotated[str | None, option("The column of sample weights.", "COL")] = None
     offset: Annotated[str | None, option("A column to add to the linear predictor.", "COL")] = None
@@ -88,7 +94,8 @@ class OutcomeFlags:
     def to_columns(self, **more: Any) -> "Columns":
         from netpen.cohorts import Columns
 
-        more["event_values"] = split_commas(self.event_values)
+        for name in ("event_values", "competing_values", "subgroups"):
+            more[name] = split_commas(getattr(self, name))
         return Columns(**asdict(self) | more)
 
 

@@ -61,6 +61,7 @@ class Cohort:
     preparation : the steps that made X and y, to be saved with a model.
     account : all that was read, matched, merged and dropped.
     files : the files that were read.
+    subgroups : the columns in whose levels the score's effect is to be compared; or None.
     """
 
     X: pd.DataFrame
@@ -73,6 +74,7 @@ class Cohort:
     preparation: Preparation
     account: Account
     files: list[str]
+    subgroups: pd.DataFrame | None = None
 
     def __repr__(self) -> str:
         return f"Cohort({self.family}, {', '.join(f'{n:,} {k}' for k, n in self.counts.items())})"
@@ -185,6 +187,7 @@ def read_cohort(
         rows = responses.settle_missing_covariates(rows, columns, outcome)
         response = responses.make_response(rows, columns, outcome)
         assert response.y is not None
+        subgroups = responses.read_subgroups(rows.clinical, columns)
         outcome_notes = responses.describe_outcome(rows.clinical, response.y, outcome)
 
     with naming(expression):
@@ -242,6 +245,7 @@ def read_cohort(
         preparation,
         account,
         list(dict.fromkeys(os.fspath(file) for file in files if file)),
+        subgroups,
     )
 
 

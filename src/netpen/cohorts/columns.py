@@ -12,6 +12,8 @@ from netpen.io.table import name_key
 from netpen.preprocessing.preparation import TimeUnit
 
 _SINGLE = ("event", "start", "outcome", "strata", "subject", "weights", "offset")
+_LISTS = ("event_values", "competing_values", "covariates", "categorical", "subgroups")
+_SURVIVAL_ONLY = ("event_values", "competing_values", "start", "strata", "time_unit", "horizon")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,15 +24,17 @@ class Columns:
     ----------
     time : a column; or "A,B" to take A for samples with the event and B for the others.
     event_values : the values of `event` that are events, where that is not plain.
+    competing_values : those that are competing events, such as death from another cause.
     start : the start of each row's period at risk; a sample may then have several rows.
     time_unit : the unit of the times, if the column's name does not state it.
     horizon : the time at which to censor all follow-up.
     family : "linear" or "logistic". By default two distinct values make an outcome logistic.
-    positive : the class whose probability is modelled.
+    positive : the class whose probability is modelled, against all the others.
     covariates : columns that enter the model without a penalty.
     categorical : covariates that are categories though they look like numbers. Write
         "stage=1" to choose the reference level, which is otherwise the commonest.
     missing_covariates : "drop" the sample, or "impute" inside each fold.
+    subgroups : columns in whose levels the score's effect is compared. They enter no model.
     subject : rows with the same value stay in one fold, and are all kept.
     id_column : the column of sample ids, where two match equally well.
     all_samples : keep normal tissue, and every sample of a patient.
@@ -44,6 +48,7 @@ class Columns:
     time: str | None = None
     event: str | None = None
     event_values: Sequence[str] = ()
+    competing_values: Sequence[str] = ()
     start: str | None = None
     strata: str | None = None
     time_unit: TimeUnit | None = None
@@ -54,6 +59,7 @@ class Columns:
     covariates: Sequence[str] = ()
     categorical: Sequence[str] = ()
     missing_covariates: Literal["drop", "impute"] | None = None
+    subgroups: Sequence[str] = ()
     subject: str | None = None
     weights: str | None = None
     offset: str | None = None
@@ -61,14 +67,15 @@ class Columns:
     all_samples: bool = False
 
     def __post_init__(self) -> None:
-        if any(isinstance(x, str) for x in (self.event_values, self.covariates, self.categorical)):
-            raise InputError("event_values, covariates and categorical must be lists of text.")
+        for name in _LISTS:
+            if isinstance(getattr(self, name), str):
+                raise InputError(f"{name} must be a list of text.")
         if (self.time is None) != (self.event is None):
             raise InputError("A survival outcome needs both `time` and `event`.")
         if self.time is not None and self.outcome is not None:
             raise InputError("Give `time` and `event` for survival, or `outcome`, but not both.")
-        survival_only = ("event_values", "start", "strata", "time_unit", "horizon")
-        for name in survival_only if self.outcome else ("family", "positive") if self.time else ():
+        misplaced = _SURVIVAL_ONLY if self.outcome else ("family", "positive") if self.time else ()
+        for name in misplaced:
             if getattr(self, name):
                 needs = "`time` and `event`" if self.outcome else "`outcome`"
                 raise InputError(f"`{name}` goes with {needs} only.")
@@ -92,7 +99,7 @@ class Columns:
     def names(self) -> list[str]:
         """Every column that is used, once."""
         named = [*self.time_columns, *(getattr(self, field) for field in _SINGLE), *self.covariates]
-        return list(dict.fromkeys(filter(None, named)))
+        return list(dict.fromkeys(filter(None, [*named, *self.subgroups])))
 
     @property
     def references(self) -> dict[str, str | None]:
@@ -116,15 +123,17 @@ class Columns:
             for name, level in self.references.items()
         ]
         covariates = list(dict.fromkeys(map(resolve, [*self.covariates, *self.references])))
-        columns = replace(self, covariates=covariates, categorical=categorical, **singles)  # type: ignore[arg-type]
-        roles = [name_key(name) for name in (*columns.outcome_names, *covariates)]
+        subgroups = list(dict.fromkeys(map(resolve, self.subgroups)))
+        lists = {"covariates": covariates, "categorical": categorical, "subgroups": subgroups}
+        columns = replace(self, **lists, **singles)  # type: ignore[arg-type]
+        roles = [name_key(name) for name in (*columns.outcome_names, *covariates, *subgroups)]
         if repeated := [
             name
             for name in columns.names
             if roles.count(name_key(name)) > 1 and name in columns.outcome_names
         ]:
             raise InputError(
-                f"Column {repeated[0]!r} is named twice among the outcome and the covariates. "
-                "Each needs a column of its own."
+                f"Column {repeated[0]!r} is named twice among the outcome and the covariates or "
+                "subgroups. Each needs a column of its own."
             )
         return columns

@@ -10,7 +10,13 @@ from netpen.cohorts.columns import Columns
 from netpen.errors import InputError
 from netpen.io.clinical import ClinicalTable
 from netpen.preprocessing.cells import column_numbers, is_number
-from netpen.preprocessing.outcomes import read_status, unit_in_name
+from netpen.preprocessing.outcomes import (
+    find_event_values,
+    find_named_values,
+    indicate,
+    unit_in_name,
+)
+from netpen.typing import Floats
 
 _LARGEST_DIFFERENCE = 0.1
 _STANDARD_ERRORS = 3
@@ -25,7 +31,7 @@ def with_one_time(clinical: pd.DataFrame, columns: Columns) -> pd.DataFrame:
     first, second = columns.time_columns
     if len(set(map(unit_in_name, columns.time_columns)) - {None}) > 1:
         raise InputError(f"Columns {first!r} and {second!r} are in different units. Convert one.")
-    status = read_status(clinical[columns.event], columns.event_values)
+    status = _has_any_event(clinical, columns)
     return clinical.assign(
         **{str(columns.time): clinical[first].where(status == 1, clinical[second])}
     )
@@ -38,7 +44,7 @@ def refuse_times_missing_by_status(
     lacks_time = np.isnan(column_numbers(clinical[columns.time]))
     if not lacks_time.any():
         return
-    status = read_status(clinical[columns.event], columns.event_values).to_numpy()
+    status = _has_any_event(clinical, columns)
     censored, events = (lacks_time[status == value] for value in (0, 1))
     if not len(censored) or not len(events):
         return
@@ -58,6 +64,13 @@ def refuse_times_missing_by_status(
         f"with the event and {censored.sum():,} of the {len(censored):,} others, so leaving those "
         f"out would bias the result. {advice} If the times are not known, remove those rows."
     )
+
+
+def _has_any_event(clinical: pd.DataFrame, columns: Columns) -> Floats:
+    """1 for the event or a competing one, whose dates share a column; NaN without a status."""
+    status, competing = clinical[columns.event], columns.competing_values
+    events = find_event_values(status, columns.event_values, competing)
+    return indicate(status, events + find_named_values(status, competing, "competing_values"))
 
 
 def _other_column(tables: Sequence[ClinicalTable], columns: Columns, pattern: str) -> str | None:

@@ -13,8 +13,15 @@ from netpen.outcomes import refuse_samples, survival
 from netpen.preprocessing import BinaryOutcome, ContinuousOutcome, SurvivalOutcome
 from netpen.preprocessing.cells import column_levels, column_numbers
 from netpen.preprocessing.covariates import find_missing, is_numeric
-from netpen.preprocessing.outcomes import find_event_values, indicate, learn_classes, unit_in_name
+from netpen.preprocessing.outcomes import (
+    find_event_values,
+    find_named_values,
+    indicate,
+    learn_classes,
+    unit_in_name,
+)
 from netpen.preprocessing.preparation import Outcome
+from netpen.preprocessing.subgroups import MAX_SUBGROUPS, subgroups_of
 from netpen.typing import Array, Floats, Mask
 
 FAMILY = {"survival": "cox", "continuous": "linear", "binary": "logistic"}
@@ -94,10 +101,12 @@ def settle_missing_covariates(
 def learn_outcome(clinical: pd.DataFrame, columns: Columns) -> Outcome:
     """Decide what the outcome's columns mean."""
     if columns.time and columns.event:
+        status, competing = clinical[columns.event], columns.competing_values
         return SurvivalOutcome(
             time=columns.time,
             event=columns.event,
-            event_values=find_event_values(clinical[columns.event], columns.event_values),
+            event_values=find_event_values(status, columns.event_values, competing),
+            competing_values=find_named_values(status, competing, "competing_values"),
             start=columns.start,
             strata=columns.strata,
             time_unit=columns.time_unit or unit_in_name(columns.time),
@@ -126,15 +135,23 @@ def make_y(clinical: pd.DataFrame, outcome: Outcome) -> Array:
     time = column_numbers(clinical[outcome.time])
     start = column_numbers(clinical[outcome.start]) if outcome.start else None
     event = indicate(clinical[outcome.event], outcome.event_values)
+    competing = indicate(clinical[outcome.event], outcome.competing_values)
     if outcome.horizon is not None:
         past = time > (
             outcome.horizon
             if start is None
             else np.where(start < outcome.horizon, outcome.horizon, np.inf)
         )
-        time, event = np.where(past, outcome.horizon, time), np.where(past, 0, event)
+        time = np.where(past, outcome.horizon, time)
+        event, competing = np.where(past, 0, [event, competing])
     strata = column_levels(clinical[outcome.strata]).to_numpy() if outcome.strata else None
-    return survival(pd.Series(time, index=clinical.index), event, start=start, strata=strata)
+    return survival(
+        pd.Series(time, index=clinical.index),
+        event,
+        start=start,
+        strata=strata,
+        competing=competing if outcome.competing_values else None,
+    )
 
 
 def make_response(rows: Rows, columns: Columns, outcome: Outcome | None) -> Response:
@@ -155,6 +172,17 @@ def make_response(rows: Rows, columns: Columns, outcome: Outcome | None) -> Resp
     return Response(y, weights, offset, groups if is_grouped else None)
 
 
+def read_subgroups(clinical: pd.DataFrame, columns: Columns) -> pd.DataFrame | None:
+    """The columns of subgroups, as numbers or labels. Any that cannot serve is refused."""
+    table = {}
+    for name in columns.subgroups:
+        levels = column_levels(clinical[name])
+        is_number = levels.nunique() > MAX_SUBGROUPS // 2 and is_numeric(clinical[name])
+        table[name] = column_numbers(clinical[name]) if is_number else levels.to_numpy()
+        subgroups_of(pd.Series(table[name], name=name))
+    return pd.DataFrame(table, index=clinical.index) if table else None
+
+
 def describe_outcome(clinical: pd.DataFrame, y: Array, outcome: Outcome) -> Notes:
     """Notes on the outcome. One that cannot inform a model is refused."""
     notes: Notes = {"family": FAMILY[outcome.kind]}
@@ -171,11 +199,14 @@ def describe_outcome(clinical: pd.DataFrame, y: Array, outcome: Outcome) -> Note
                 f"`horizon` is {outcome.horizon:g}, past the longest follow-up of {longest:g}. "
                 f"Give it in the unit of column {outcome.time!r}."
             )
+        any_event = outcome.event_values + outcome.competing_values
         all_events = int(indicate(clinical[outcome.event], outcome.event_values).sum())
         return notes | {
             "events": int(y["event"].sum()),
             "read_as_event": ", ".join(outcome.event_values),
-            "read_as_censored": ", ".join(s for s in statuses if s not in outcome.event_values),
+            "competing_events": int(y["competing"].sum()) if outcome.competing_values else 0,
+            "read_as_competing_event": ", ".join(outcome.competing_values),
+            "read_as_censored": ", ".join(s for s in statuses if s not in any_event),
             "time_unit": outcome.time_unit or "not stated",
             "longest_follow_up": float(y["time"].max()),
             "events_past_the_horizon_censored": all_events - int(y["event"].sum()),
@@ -185,8 +216,9 @@ def describe_outcome(clinical: pd.DataFrame, y: Array, outcome: Outcome) -> Note
         raise InputError(f"Column {outcome.column!r} has the same value for every sample.")
     if isinstance(outcome, ContinuousOutcome):
         return notes | {"range": f"{y.min():g} to {y.max():g}"}
+    negative = ", ".join(outcome.rest) or outcome.negative
     return notes | {
         "cases": int(y.sum()),
         "positive_class": f"{outcome.positive} ({y.sum():,} samples)",
-        "negative_class": f"{outcome.negative} ({len(y) - y.sum():,} samples)",
+        "negative_class": f"{negative} ({len(y) - y.sum():,} samples)",
     }

@@ -24,17 +24,27 @@ _POSITIVE = {"+", "case", "tumor", "tumour", "responder", "high"}
 _REVERSED_NAME = re.compile(r"cens|cnsr|alive|living|survived", re.IGNORECASE)
 
 
-def find_event_values(column: pd.Series, named: Sequence[str] = ()) -> list[str]:
-    """The values of a status column that mean an event: those `named`, or the plain reading."""
+def find_named_values(column: pd.Series, named: Sequence[str], option: str) -> list[str]:
+    """The values of a column that the user `named` in an `option`, as the column spells them."""
     levels = sorted_levels(column_levels(column).dropna())
+    if absent := [value for value in named if not any(_names(value, level) for level in levels)]:
+        raise InputError(
+            f"Column {column.name!r} never holds {list_some(map(repr, absent))}. Its values "
+            f"are {list_some(map(repr, levels), 10)}: name some of them in `{option}`."
+        )
+    return [level for level in levels if any(_names(value, level) for value in named)]
+
+
+def find_event_values(
+    column: pd.Series, named: Sequence[str] = (), competing: Sequence[str] = ()
+) -> list[str]:
+    """The values of a status column that mean an event: those `named`, or the plain reading."""
+    others = find_named_values(column, competing, "competing_values")
+    levels = [x for x in sorted_levels(column_levels(column).dropna()) if x not in others]
     if named:
-        absent = [value for value in named if not any(_names(value, level) for level in levels)]
-        if absent:
-            raise InputError(
-                f"Column {column.name!r} never holds {list_some(map(repr, absent))}. Its values "
-                f"are {list_some(map(repr, levels), 10)}: name some of them in `event_values`."
-            )
-        events = [level for level in levels if any(_names(value, level) for value in named)]
+        events = find_named_values(column, named, "event_values")
+        if both := [level for level in events if level in others]:
+            raise InputError(f"{both[0]!r} is in both `event_values` and `competing_values`.")
         words = [level for level in levels if not is_number(level.partition(":")[0])]
         if len(words) < len(levels) and (
             stray := [x for x in words if x not in events and _means_event(x) is None]
@@ -84,22 +94,33 @@ def read_status(column: pd.Series, event_values: Sequence[str] = ()) -> pd.Serie
 
 
 def learn_classes(column: pd.Series, positive: str | None = None) -> BinaryOutcome:
-    """The two classes of an outcome. By default "yes", "dead" or the later one is `positive`."""
+    """The two classes of an outcome, or of several the `positive` one and the rest.
+
+    Of two, by default "yes", "dead" or the later one is positive.
+    """
     levels = sorted_levels(column_levels(column).dropna())
-    if len(levels) != 2:
+    if len(levels) < 2 or (len(levels) > 2 and positive is None):
         raise InputError(
             f"A logistic model needs two classes, but column {column.name!r} has "
             f"{len(levels):,} among the samples: {list_some(map(repr, levels), 10)}."
+            + " To set one against the rest, name it with `positive`."
+            * (len(levels) > 2)
         )
     if positive is None:
         first_is_positive = _is_positive(levels[0]) and not _is_positive(levels[1])
-    elif any(_names(positive, level) for level in levels):
-        first_is_positive = _names(positive, levels[0])
     else:
-        raise InputError(
-            f"`positive` is {positive!r}, but the classes of column {column.name!r} are "
-            f"{levels[0]!r} and {levels[1]!r}."
-        )
+        named = [level for level in levels if _names(positive, level)]
+        if len(named) != 1:
+            raise InputError(
+                f"`positive` is {positive!r}, but the classes of column {column.name!r} are "
+                f"{list_some(map(repr, levels[:-1]), 10)} and {levels[-1]!r}. Name one."
+            )
+        if len(levels) > 2:
+            rest = [level for level in levels if level not in named]
+            return BinaryOutcome(
+                column=str(column.name), negative=f"not {named[0]}", positive=named[0], rest=rest
+            )
+        first_is_positive = named[0] == levels[0]
     low, high = reversed(levels) if first_is_positive else levels
     return BinaryOutcome(column=str(column.name), negative=low, positive=high)
 

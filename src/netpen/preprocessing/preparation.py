@@ -51,6 +51,7 @@ class SurvivalOutcome(_Record):
     time: str
     event: str
     event_values: list[str]
+    competing_values: list[str] = []
     start: str | None = None
     strata: str | None = None
     time_unit: TimeUnit | None = None
@@ -63,12 +64,16 @@ class ContinuousOutcome(_Record):
 
 
 class BinaryOutcome(_Record):
-    """A column of two classes. In y, `negative` is 0 and `positive` is 1."""
+    """A column of two classes. In y, `negative` is 0 and `positive` is 1.
+
+    Where one of several classes is set against the `rest`, `negative` is the name for those.
+    """
 
     kind: Literal["binary"] = "binary"
     column: str
     negative: str
     positive: str
+    rest: list[str] = []
 
 
 Covariate = Annotated[NumericCovariate | CategoricalCovariate, Field(discriminator="kind")]
