@@ -58,6 +58,7 @@ AS_SAVED = {
     ),
     "genes last": "S1|S2|S3|gene\n1.5|2.25|-3|TP53\n4|NA|6.125|EGFR\n7.5|8|9.75|MYC\n",
     "a second header line": "Hybridization REF|S1|S2|S3\ngene_id|count|count|count\n" + BODY,
+    "a line of units": EXPRESSION.replace("\n", "\n|-|-|-\n", 1),
     "files as samples": "Geneid|/a/S1.sorted.bam|/b/S2.sorted.bam|C:\\b\\S3.bam\n" + BODY,
     "folders as samples": "Geneid|run/S1/quant.sf|run/S2/quant.sf|run/S3/quant.sf\n" + BODY,
     "symbols with Entrez ids": ",TP53 (7157),EGFR (1956),MYC (4609)\n"

@@ -64,6 +64,8 @@ def find_layout(rows: Sequence[Row], is_header: HeaderTest | None = None) -> Lay
     if not body:
         raise InputError("It holds no table: every line is blank or a comment.")
     top = _first_table_row(rows, body)
+    if is_header is not None:  # A row of group names may stand above the header.
+        top = next((at for at in [x for x in body if x >= top][:2] if is_header(rows[at])), top)
     below = [rows[index] for index in body if index > top]
     header: Row | None = rows[top]
     first_row = top + 1
@@ -73,11 +75,11 @@ def find_layout(rows: Sequence[Row], is_header: HeaderTest | None = None) -> Lay
     if is_header is None:
         if is_commented and any(map(is_number, rows[top])) and not any(map(is_number, comment)):
             header, first_row = comment, top
-        while len(below) > 1 and _is_further_header(below[0], below[1:]):
-            first_row = body[len(body) - len(below)] + 1
-            below = below[1:]
     elif not is_header(rows[top]) and not _is_unlike(rows[top], below):
         header, first_row = (comment if is_commented and is_header(comment) else None), top
+
+    while header is not None and len(below) > 1 and _is_further_header(below[0], below[1:]):
+        first_row, below = body[len(body) - len(below)] + 1, below[1:]
 
     names = [""] * len(rows[top]) if header is None else _fit_names(header, below)
     limits.refuse_past(limits.MAX_COLUMNS, len(names), "columns")
@@ -122,6 +124,8 @@ def _is_further_header(row: Row, below: Sequence[Row]) -> bool:
     if any(map(is_number, row[1:])):
         return False
     above = [row[at] for at in range(1, min(len(row), 50)) if holds_numbers(at)]
+    if above and not row[0]:
+        return True
     are_words = all(re.match(r"[^\W\d]", cell) and not is_missing(cell) for cell in above)
     return are_words and len(above) >= max(1, min(2, len(row) - 1))
 

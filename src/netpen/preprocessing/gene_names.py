@@ -64,7 +64,7 @@ def match_genes(wanted: Collection[str], available: Collection[str]) -> Indices:
 
 def share_of_human_genes(labels: Collection[str]) -> float:
     """The share of the labels that are approved symbols or Ensembl ids."""
-    kinds = _look_up(np.array([plain_id(label) for label in labels], dtype=object))[1]
+    kinds = _look_up(np.array([plain_id(x).upper() for x in labels], dtype=object))[1]
     return float(np.isin(kinds, ("symbol", "ensembl")).mean())
 
 

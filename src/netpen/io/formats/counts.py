@@ -43,7 +43,13 @@ def read_counts(source: Source, clues: Clues) -> Measurements:
     if column is None:
         layers = [name for at, name in enumerate(body.names) if at not in labels]
         raise InputError(f"It lacks that column. `layer` may be {list_some(layers, 10)}.")
-    table = body.read([column], only=[*labels, column])
+    used = [*labels, column]
+    if any("," in line for line in source.head[:50]):
+        table = body.read()
+        table.numbers(column)  # refuses 1.234 if other columns have decimal commas
+        table = table.select(used)
+    else:
+        table = body.read([column], only=used)
     found = from_table(table, replace(clues, genes_in="rows"), len(labels))
     sample = np.array(file_stems([str(source.path.absolute())]), dtype=object)
     return replace(found, samples=sample, notes=found.notes | {"layer": body.names[column]})

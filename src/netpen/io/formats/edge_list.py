@@ -20,10 +20,12 @@ from netpen.typing import Array, Floats, Indices
 
 _END = (
     r"(gene|protein|node|vertex|interactor|symbol|id|name|entrez|item|var|v|x|preferred|official"
-    r"|string)"
+    r"|string|gn)"
 )
-_FIRST_END = re.compile(rf"(source|from|src|tf|regulator)(_?{_END})*|({_END}_?)+(1|a|x|from)")
-_SECOND_END = re.compile(rf"(target|to|dst|dest)(_?{_END})*|({_END}_?)+(2|b|y|to)")
+_FIRST_END = re.compile(
+    rf"(source|from|src|tf|regulator)(_?{_END})*|({_END}_?)+(1|a|x|from)|a_{_END}"
+)
+_SECOND_END = re.compile(rf"(target|to|dst|dest)(_?{_END})*|({_END}_?)+(2|b|y|to)|b_{_END}")
 _WEIGHT_NAMES = ("weight", "weights", "edge_weight", "combined_score", "score", "strength")
 _SIGN_NAMES = ("sign", "signs", "mor", "effect", "mode_of_regulation")
 _KIND_NAME = r"(interaction|relation|regulation)(_type)?|type|mode|direction"
@@ -134,7 +136,7 @@ def _with_sign_from_flags(table: Table) -> Table:
 
 def _holds_signs(table: Table, position: int) -> bool:
     words = {level_key(word) for word in set(table.text(position)) if not is_missing(word)}
-    return bool(words) and words <= _SIGNS.keys()
+    return bool(words) and (words <= _SIGNS.keys() or ("1" in words and len(words) <= 3))
 
 
 def _first_two_columns(table: Table) -> tuple[int, int]:
