@@ -19,6 +19,7 @@ from .io import read_clinical as read_clinical
 from .io import read_expression as read_expression
 from .io import read_gene_sets as read_gene_sets
 from .io import read_network as read_network
+from .models import FittedModel as FittedModel
 from .models import NetworkCox as NetworkCox
 from .models import NetworkCoxCV as NetworkCoxCV
 from .models import NetworkLinear as NetworkLinear

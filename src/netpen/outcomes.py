@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from netpen.errors import InputError, list_some
 from netpen.typing import Array, Floats, Mask
 
+_LARGEST_SQUARABLE = 1e150
+
 
 class SurvivalArray(np.ndarray):
     """A structured array that remembers the index of the Series that it was made from."""
@@ -164,6 +166,32 @@ def as_numbers(values: Any, name: str, samples: pd.Index | None = None) -> Float
         raise InputError(f"{name} must hold numbers: {error}.") from None
     refuse_samples(~np.isfinite(numbers), f"{name} is missing (NaN) or infinite", samples)
     return numbers
+
+
+def per_sample(values: Any, name: str, count: int, default: float) -> Floats:
+    """One finite number a sample, from an array, a single number or None."""
+    if values is None:
+        return np.full(count, default)
+    numbers = as_numbers(values, name)
+    if numbers.shape not in ((), (count,)):
+        raise InputError(f"{name} has shape {numbers.shape}, but X has {count:,} samples.")
+    refuse_samples(np.abs(numbers) > _LARGEST_SQUARABLE, f"{name} is too large")
+    return np.full(count, numbers)
+
+
+def plain_outcome(y: Any, model_name: str) -> Array | pd.Series:
+    """One known value a sample."""
+    from sklearn.utils import column_or_1d  # slow to import, and reading files does not need it
+
+    # Among text in a list, NumPy would turn a NaN into the label "nan".
+    given = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+    if given.dtype.names:
+        raise InputError(f"y is a survival outcome: use a Cox model, not a {model_name} one.")
+    if given.ndim == 0 or given.shape[1:] not in ((), (1,)):
+        raise InputError(f"y should be a 1d array, one value a sample, not of shape {given.shape}.")
+    missing = pd.isna(given) | (y.mask if isinstance(y, np.ma.MaskedArray) else False)
+    refuse_samples(missing, "y is missing (NaN)", sample_index(y))
+    return y if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
 
 
 def refuse_samples(faulty: Mask, fault: str, samples: pd.Index | None = None) -> None:

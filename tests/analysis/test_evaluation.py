@@ -11,7 +11,7 @@ from sksurv.metrics import concordance_index_censored
 
 import netpen
 from netpen import InputError, evaluate
-from netpen.analysis.evaluation.baselines import BASELINES, estimator_for
+from netpen.analysis.evaluation.baselines import BASELINES, contender
 from netpen.analysis.study import Study
 from netpen.datasets import make_sun
 from tests.analysis.cohorts import FAMILIES, FIXED, TUNED, cohort, in_two_periods
@@ -125,7 +125,7 @@ def test_gene_sets_are_shuffled_for_the_rewired_baseline():
     data = cohort()
     sets = {k: [f"G{5 * k + j}" for j in range(5)] for k in range(8)}
     estimator = netpen.NetworkCox(penalty=netpen.EdgeNorm(gene_sets=sets))
-    shuffled = estimator_for(Study(estimator, data.X, data.y), "rewired", 0).penalty.gene_sets
+    shuffled = contender(Study(estimator, data.X, data.y), "rewired", 0).penalty.gene_sets
     assert [len(members) for members in shuffled] == [5] * 8
     assert sorted(np.ravel(shuffled)) == sorted(data.X.columns[:-1])
     assert shuffled != list(sets.values())

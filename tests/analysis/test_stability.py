@@ -8,6 +8,7 @@ from netpen.analysis.selection.error_bounds import ErrorBound
 from netpen.analysis.selection.half_samples import draw_halves
 from netpen.analysis.study import Study, task_seeds
 from netpen.datasets import make_sun
+from netpen.fitting.inputs import PerSample
 from tests.analysis.cohorts import FAMILIES, FIXED, cohort, in_two_periods
 
 
@@ -33,7 +34,9 @@ def test_probabilities_are_the_most_frequent_selection_over_the_grid():
 def test_pairs_are_disjoint_balanced_and_keep_subjects_whole():
     data = cohort(n=61)
     X, y, subjects = in_two_periods(data.X, data.y)
-    halves = draw_halves(Study(netpen.NetworkCox(), X, y, groups=subjects), task_seeds(0, 10), True)
+    halves = draw_halves(
+        Study(netpen.NetworkCox(), X, y, PerSample(groups=subjects)), task_seeds(0, 10), True
+    )
     events = data.y["event"].sum()
     for one, other in zip(halves[::2], halves[1::2], strict=True):
         assert not set(subjects[one]) & set(subjects[other])
@@ -88,7 +91,7 @@ def test_suns_method_takes_the_maximum_over_the_whole_tuning_grid():
     genes = result.model.summary().query("penalized")
     shares = result.table().set_index("feature")["probability"]
     linked = shares[genes["feature"][genes["selected_neighbors"] > 0]]
-    assert result.summary().loc["all", "genes"] == len(result.model.selected_)
+    assert result.summary().loc["all", "genes"] == len(result.model.selected)
     assert result.summary().loc["linked", "q1"] == pytest.approx(np.quantile(linked, 0.25))
     assert result.expected_false > 1
 

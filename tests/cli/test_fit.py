@@ -9,7 +9,8 @@ import pytest
 from scipy import sparse
 
 from netpen import NetworkCoxCV, load, read_clinical, read_expression, read_network, survival
-from netpen.cohorts import model_genes, results
+from netpen.cohorts import model_genes
+from netpen.report import results
 from tests.io.samples import import_anndata
 
 SURVIVAL = ("--time", "time", "--event", "event")
@@ -181,7 +182,7 @@ def test_a_fault_gives_status_2_one_message_and_no_output(
 
 def test_a_network_is_never_left_out_silently(netpen, study, tmp_path):
     arguments = ("fit", *study.flags("expression", "clinical"), *SURVIVAL, "--out", tmp_path)
-    assert "needs a --network" in netpen(*arguments, status=2).err
+    assert "needs a --network" in netpen(*arguments, "--penalty", "lnet", status=2).err
     netpen(*arguments, "--penalty", "lasso")
     assert summary_of(tmp_path)["edges"] == 0
 

@@ -6,6 +6,7 @@ from sklearn.model_selection import PredefinedSplit
 
 from netpen import EdgeNorm, ElasticNet, Laplacian, Lasso, NetworkCoxCV, NetworkLinearCV, survival
 from netpen.datasets import make_pan, make_sun
+from netpen.families.cox import Cox
 from netpen.metrics import selection_scores
 from netpen.network import rewire
 from netpen.tuning.candidates import list_candidates
@@ -30,7 +31,7 @@ def choose(gains, shares=EVEN, signal=30):
         curves.append(
             Curve(candidate, np.array([1, 0.5]), loss, loss, loss, weights, weights.sum())
         )
-    choice = choose_automatically(curves, "cox")
+    choice = choose_automatically(curves, Cox)
     assert (choice.step, choice.refit) == (1, 0)
     return type(curves[choice.candidate].candidate.penalty)
 

@@ -19,6 +19,7 @@ from sklearn.model_selection import (
 
 import netpen
 from netpen import EdgeNorm, InputError, Laplacian, Lasso
+from netpen.fitting.inputs import PerSample
 from netpen.fitting.training import Training
 from netpen.metrics import concordance_index
 from netpen.tuning.folds import make_splits
@@ -57,7 +58,9 @@ def held_out_score(scoring, y, weights, eta, train, test):
 
 
 def folds_of(model, X, y, groups=None):
-    return make_splits(Training(model.inputs(X, y)), model.cv, groups, model.random_state)
+    return make_splits(
+        Training(model.inputs(X, y, PerSample(groups=groups))), model.cv, model.random_state
+    )
 
 
 @pytest.mark.parametrize("penalty", [Laplacian(), EdgeNorm(), Lasso(concave="scad")], ids=str)
@@ -146,7 +149,7 @@ def test_a_tuning_set_keeps_the_training_fit(family):
     assert len(tuned.selected_)
     assert_allclose(tuned.linear_predictor(rows[0]), trained.linear_predictor(rows[0]), atol=1e-6)
     if family == "cox":
-        curves = (each.predict_survival_function(rows[0], [4], "a") for each in (tuned, trained))
+        curves = (each.predict_survival_function(rows[0], [4], "a", 0) for each in (tuned, trained))
         assert_allclose(*curves, atol=1e-6)
 
 
@@ -166,7 +169,8 @@ def test_l1_ratio_is_tuned():
     )
     table = model.fit(*draw("cox")).cv_results_
     assert set(table["l1_ratio"]) == {0.1, 0.9}
-    assert model.penalty_ == Laplacian(table["l1_ratio"][table["mean_score"].idxmin()])
+    best = table["l1_ratio"][table["mean_score"].idxmin()]
+    assert model.penalty_ == Laplacian(best, island_size=5)
 
 
 @each_family

@@ -38,7 +38,7 @@ def test_logistic_predictions_agree_with_each_other():
     assert_allclose(chances.sum(axis=1), 1)
     assert_allclose(model.predict_log_proba(X, OFFSET), np.log(chances))
     assert_array_equal(model.predict(X, OFFSET), chances.argmax(axis=1))
-    assert np.isfinite(model.predict_log_proba(1e6 * X)).all()
+    assert np.isfinite(model.predict_log_proba(1e6 * X, check=False)).all()
 
 
 @each_family
@@ -80,7 +80,7 @@ def test_curves_start_at_1_follow_the_order_of_times_and_never_overflow():
     curves = model.predict_survival_function(X, [9, 0, 4])
     assert (curves[:, 1] == 1).all()
     assert (curves[:, 0] < curves[:, 2]).all()
-    assert set(model.predict_survival_function(1e8 * X, [0, 9]).ravel()) == {0, 1}
+    assert set(model.predict_survival_function(1e8 * X, [0, 9], check=False).ravel()) == {0, 1}
 
 
 @pytest.mark.parametrize("count", [2, 3, 4])

@@ -29,8 +29,8 @@ class PlainTargets:
     def score(self, X, y, sample_weight=None):
         return super().score(X, as_events(y), sample_weight)
 
-    def inputs(self, X, y, sample_weight=None, offset=None):
-        return super().inputs(X, as_events(y), sample_weight, offset)
+    def inputs(self, X, y, given):
+        return super().inputs(X, as_events(y), given)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -122,7 +122,7 @@ def test_a_file_of_version_1_still_predicts():
         (lambda text: "[" * 100_000, "damaged"),
         (lambda text: "[1, 2]", "not a netpen model"),
         (lambda text: text.replace('"G1"', '"G99"'), "checksum"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "Upgrade"),
+        (lambda text: text.replace('"format_version": 1', '"format_version": 99'), "Upgrade"),
         (lambda text: text.replace('"format_version": 1,', ""), "damaged"),
     ],
 )

@@ -4,6 +4,7 @@ from scipy import sparse
 
 import netpen
 from netpen.datasets.outcomes import draw_outcome
+from netpen.fitting.inputs import PerSample
 from netpen.fitting.training import Training
 from netpen.solvers.strong_ridge import strong_ridge
 
@@ -21,7 +22,7 @@ def problem(family, shape, convert):
     factors = np.append(0, random.uniform(0.5, 2, shape[1] - 1))
     model = ESTIMATORS[family](penalty="ridge", alpha=1, penalty_factor=factors, tol=1e-10)
     rows = convert(X), y, random.uniform(0.5, 2, len(X)), random.normal(0, 0.2, len(X))
-    return Training(model.inputs(*rows)), model.fit(*rows)
+    return Training(model.inputs(*rows[:2], PerSample(*rows[2:]))), model.fit(*rows)
 
 
 @pytest.mark.parametrize("family", ESTIMATORS)
@@ -39,7 +40,7 @@ def test_a_sketch_that_an_outlier_has_blurred_is_not_trusted():
     X = random.normal(size=(60, 100))
     y = X[:, 0] + random.normal(size=60)
     X[-1] = 1e5  # a held-out row sets the sketch's step
-    dataset = netpen.NetworkLinear().inputs(X, y, None, None)
+    dataset = netpen.NetworkLinear().inputs(X, y)
     training = Training(dataset, np.arange(59))
     assert strong_ridge(training.null, training.factors, 1.0, 1e-4) is None
     exact = netpen.NetworkLinear(penalty="ridge", alpha=1, tol=1e-10).fit(X[:59], y[:59])

@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import dataclass
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from netpen.analysis.wording import json_records, with_interval
+from netpen.display import as_html
 from netpen.families.base import Family
-from netpen.metrics import brier_score, kaplan_meier
 from netpen.typing import Floats, Indices
 
 _SAMPLES_A_GROUP = 30
 _MOST_GROUPS = 10
-_Z = NormalDist().inv_cdf(0.975)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +29,7 @@ class Calibration:
         predictions, and of predicting the cohort's own average for everyone.
     """
 
-    family: str
+    family: type[Family]
     horizon: float | None
     overall: pd.Series
     groups: pd.DataFrame
@@ -47,14 +43,14 @@ class Calibration:
 
     def quantity(self, time_unit: str | None = None) -> str:
         if self.horizon is None:
-            return "outcome" if self.family == "linear" else "probability"
+            return self.family.words.prediction
         return "risk by " + (
             f"{self.horizon:g} {time_unit}" if time_unit else f"time {self.horizon:g}"
         )
 
     def describe(self, time_unit: str | None = None) -> str:
         """The finding in plain words."""
-        row, style = self.overall, ".3g" if self.family == "linear" else ".0%"
+        row, style = self.overall, ".0%" if self.family.predicts_probability else ".3g"
         observed = with_interval(row[["observed", "low", "high"]], style)
         side = "high" if row["predicted"] > row["observed"] else "low"
         return (
@@ -62,6 +58,9 @@ class Calibration:
             f"observed one {observed}"
             + (f": the model predicts too {side} in this cohort." if self.is_off else ".")
         )
+
+    def _repr_html_(self) -> str:
+        return as_html(self.describe(), self.groups)
 
     def to_dict(self) -> dict[str, Any]:
         overall = self.overall.to_frame("all").T
@@ -79,52 +78,15 @@ def calibrate(family: Family, predicted: Floats, horizon: float | None = None) -
         _compare(family, predicted, rows, horizon) for rows in [np.arange(len(family)), *members]
     )
     guesses = (predicted, np.full(len(family), overall["observed"]))
-    error, reference = (_squared_error(family, guess, horizon) for guess in guesses)
+    error, reference = (family.squared_error(guess, horizon) for guess in guesses)
     return Calibration(
-        family.name, horizon, pd.Series(overall), pd.DataFrame(groups), error, reference
+        type(family), horizon, pd.Series(overall), pd.DataFrame(groups), error, reference
     )
 
 
 def _compare(
     family: Family, predicted: Floats, rows: Indices, horizon: float | None
 ) -> dict[str, float]:
-    y, weight = family.y[rows], family.weight[rows]
-    effective = weight.sum() ** 2 / (weight @ weight)
-    if horizon is not None:
-        curve = kaplan_meier(y, weight * effective / weight.sum())
-        observed, step = 1 - curve.at(horizon)[0], np.searchsorted(curve.times, horizon, "right")
-        high, low = (1 - np.append(1.0, limit)[step] for limit in curve.interval())
-        if np.isnan(observed):
-            low = high = np.nan
-        elif observed in (0, 1):
-            # Greenwood's interval has no width here.
-            followed = np.count_nonzero(y["time"] >= horizon) if observed == 0 else effective
-            low, high = _wilson(observed, max(float(followed), 1))
-    else:
-        observed = np.average(y, weights=weight)
-        if family.name == "logistic":
-            low, high = _wilson(observed, effective)
-        else:
-            freedom = effective - 1 if effective > 1 else np.nan
-            error = np.sqrt(np.average((y - observed) ** 2, weights=weight) / freedom)
-            low, high = observed + np.array([-1, 1]) * stats.t.ppf(0.975, freedom) * error
-    mean = np.average(predicted[rows], weights=weight)
+    observed, low, high = family.take(rows).observed(horizon)
+    mean = np.average(predicted[rows], weights=family.weight[rows])
     return {"samples": len(rows), "predicted": mean, "observed": observed, "low": low, "high": high}
-
-
-def _wilson(share: float, count: float) -> tuple[float, float]:
-    center = (share + _Z**2 / (2 * count)) / (1 + _Z**2 / count)
-    margin = (
-        _Z * np.sqrt(share * (1 - share) / count + (_Z / (2 * count)) ** 2) / (1 + _Z**2 / count)
-    )
-    return max(center - margin, 0.0), min(center + margin, 1.0)
-
-
-def _squared_error(family: Family, predicted: Floats, horizon: float | None) -> float:
-    if horizon is None:
-        return float(family.loss.weight @ (family.y - predicted) ** 2)
-    # Whoever is censored just at the horizon is known to have reached it without an event.
-    y = family.y.copy()
-    y["time"][(y["time"] == horizon) & ~y["event"]] = np.nextafter(horizon, np.inf)
-    with warnings.catch_warnings(action="ignore"):
-        return float(brier_score(y, 1 - predicted, [horizon], family.weight)[0])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
+from numpy.typing import ArrayLike
 
 from netpen.analysis.evaluation import nested
 from netpen.analysis.evaluation.result import Evaluation
@@ -14,9 +14,12 @@ from netpen.analysis.network.pathways import enrichment
 from netpen.analysis.network.smoothness import Smoothness, smoothness_test
 from netpen.analysis.selection.diagnostics import MAX_SELECTED, selection_diagnostics
 from netpen.analysis.selection.stability import Stability, stability_selection
-from netpen.analysis.study import feature_labels, require_estimator
 from netpen.analysis.wording import json_records
-from netpen.typing import Matrix
+from netpen.models.base import NetworkEstimator, fitted_model
+from netpen.models.penalized_fit import PenalizedFit
+from netpen.typing import GeneSets, Matrix, Seed
+
+_SMOOTHNESS_OPTIONS = ("family", "network", "impute", "ties")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,9 @@ class Evidence:
     diagnostics: pd.DataFrame | None = None
     enrichment: pd.DataFrame | None = None
 
+    def _repr_html_(self) -> str:
+        return "\n".join(each._repr_html_() for each in vars(self).values() if each is not None)
+
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON. An infinite norm, like an undefined one, is None."""
         tests = ("evaluation", "smoothness", "stability")
@@ -41,18 +47,18 @@ class Evidence:
 
 
 def gather_evidence(
-    model: Any,
+    model: NetworkEstimator,
     X: Matrix,
-    y: Any,
+    y: ArrayLike,
     *,
     stability: bool = True,
     evaluate: bool = True,
     n_repeats: int = 1,
-    gene_sets: Any = None,
-    sample_weight: Any = None,
-    offset: Any = None,
-    groups: Any = None,
-    random_state: Any = 0,
+    gene_sets: GeneSets | None = None,
+    sample_weight: ArrayLike | None = None,
+    offset: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
     progress: bool = False,
 ) -> Evidence:
@@ -60,35 +66,54 @@ def gather_evidence(
 
     Parameters
     ----------
-    stability : which genes can be trusted: `stability_selection` and `selection_diagnostics`.
-    evaluate : whether the genes and the network help: `evaluate`, over `n_repeats` draws of the
-        folds, and `smoothness_test` if the network has edges.
-    gene_sets : the pathways for `enrichment`.
+    model : estimator
+        Fitted.
+    X, y
+        Its training data.
+    stability : bool, default True
+        Which genes can be trusted: `stability_selection` and `selection_diagnostics`.
+    evaluate : bool, default True
+        Whether the genes and the network help: `evaluate`, and `smoothness_test` if the network
+        has edges.
+    n_repeats : int, default 1
+        Draws of the folds of `evaluate`.
+    gene_sets : mapping, optional
+        The pathways for `enrichment`.
+    sample_weight, offset, groups : array-like, optional
+        One entry a row, as for `fit`. A subject's rows stay together, as identical rows do.
+    random_state : int, default 0
+    n_jobs : int, optional
+        Threads; all cores by default. It does not change the result.
+    progress : bool, default False
+        Show a bar on standard error.
+
+    Returns
+    -------
+    Evidence
+
+    Examples
+    --------
+    >>> data = netpen.datasets.make_sun(n_modules=5)
+    >>> model = netpen.NetworkCox(penalty="lasso").fit(data.X, data.y)
+    >>> evidence = netpen.analysis.gather_evidence(model, data.X, data.y, evaluate=False)
+    >>> evidence.stability.n_subsamples
+    100
     """
-    require_estimator(model)
-    check_is_fitted(model)
+    fitted = fitted_model(model)
     rows: dict[str, Any] = {"sample_weight": sample_weight, "offset": offset}
-    resampling = rows | {"groups": groups, "random_state": random_state}
+    resampling: dict[str, Any] = rows | {"groups": groups, "random_state": random_state}
     resampling |= {"n_jobs": n_jobs, "progress": progress}
     found: dict[str, Any] = {}
     if gene_sets is not None:
         found["enrichment"] = enrichment(model, gene_sets)
     if stability:
         found["stability"] = stability_selection(model, X, y, **resampling)
-        if 0 < len(model.selected_) <= MAX_SELECTED:
+        if isinstance(fitted.method, PenalizedFit) and 0 < len(fitted.selected) <= MAX_SELECTED:
             found["diagnostics"] = selection_diagnostics(model, X, y, **rows)
     if evaluate:
         found["evaluation"] = nested.evaluate(model, X, y, n_repeats=n_repeats, **resampling)
-        if model.network_ is not None and model.network_.n_edges:
-            found["smoothness"] = smoothness_test(X, y, **_data_options(model), **resampling)
+        if fitted.has_edges:
+            options = {k: v for k, v in model.input_options().items() if k in _SMOOTHNESS_OPTIONS}
+            options["unpenalized"] = fitted.features.labels[~fitted.features.penalized].tolist()
+            found["smoothness"] = smoothness_test(X, y, **options, **resampling)
     return Evidence(**found)
-
-
-def _data_options(model: Any) -> dict[str, Any]:
-    return {
-        "family": model.family,
-        "network": model.network,
-        "unpenalized": feature_labels(model)[~model.penalized_].tolist(),
-        "impute": model.impute,
-        "ties": getattr(model, "ties", "efron"),
-    }

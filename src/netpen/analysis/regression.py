@@ -95,7 +95,7 @@ class Regression:
 
     def _freedom(self, subjects: Indices) -> float:
         """Those left to estimate the outcome's own variance, where the family has one."""
-        if self.family.name != "linear":
+        if not self.family.has_dispersion:
             return math.inf
         return len(np.unique(subjects)) - len(self.coef)
 

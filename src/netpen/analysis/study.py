@@ -2,50 +2,81 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from numbers import Integral
-from typing import Any
+from inspect import signature
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import clone
-from sklearn.utils import check_random_state
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing
 
 from netpen.errors import InputError
-from netpen.fitting.inputs import Inputs
+from netpen.families.names import family_named
+from netpen.fitting.inputs import NOTHING_MORE, Inputs, PerSample
 from netpen.fitting.training import Training
-from netpen.models import NetworkCox, NetworkLinear, NetworkLogistic
-from netpen.models.base import NetworkModel
-from netpen.models.tuning import CrossValidated
-from netpen.outcomes import check_same_order
-from netpen.penalties.base import check_choice
-from netpen.tuning.folds import subject_codes
-from netpen.typing import Array, Indices, Matrix
+from netpen.models.base import NetworkEstimator, require_estimator
+from netpen.models.estimators import estimator_for
+from netpen.models.fitted import FittedModel
+from netpen.models.penalized import FixedAlpha
+from netpen.tuning.folds import generator_of, subject_codes
+from netpen.typing import Array, Indices, Matrix, Seed
+
+# A netpen estimator, alone or as the last step of a pipeline.
+Learner: TypeAlias = NetworkEstimator | Pipeline
+
+
+def split_pipeline(learner: Any) -> tuple[Pipeline | None, Any]:
+    """The steps before the estimator, if there are any, and the estimator."""
+    if not isinstance(learner, Pipeline):
+        return None, learner
+    return (learner[:-1] if len(learner) > 1 else None), learner[-1]
 
 
 @dataclass(eq=False)
 class Study:
     """Rows are positions in `inputs`, from which the rows of weight 0 are gone."""
 
-    estimator: Any
+    estimator: NetworkEstimator
     X: Matrix
-    y: Any
-    sample_weight: Any = None
-    offset: Any = None
-    groups: Any = None
+    y: ArrayLike
+    given: PerSample = NOTHING_MORE
+    steps: Pipeline | None = None  # what X goes through first
+    step_names: Array | None = None  # what the steps called the columns that they made
 
-    def __post_init__(self) -> None:
-        require_estimator(self.estimator)
-        check_same_order(self.X, groups=self.groups)
+    @classmethod
+    def of(cls, learner: Learner, X: Matrix, y: ArrayLike, given: PerSample) -> Self:
+        steps, estimator = split_pipeline(learner)
+        require_estimator(estimator)
+        return cls(estimator, X, y, given, steps)
 
     def __getstate__(self) -> dict[str, Any]:
         # Only the caller's inputs travel to another process: the rest are views of them.
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
+    def learnt_from(self, rows: Indices | None) -> Study:
+        """The study with X transformed by a pipeline's steps, which see only these rows."""
+        if self.steps is None:
+            return self
+        X, y = self.X, self.y
+        if rows is not None:
+            X, y = (_safe_indexing(each, self.inputs.kept_rows[rows]) for each in (X, y))
+        steps = clone(self.steps).fit(X, y)
+        is_named = all(hasattr(step, "get_feature_names_out") for step in steps)
+        names = steps.get_feature_names_out() if is_named else None
+        return replace(self, X=steps.transform(self.X), steps=None, step_names=names)
+
+    @cached_property
+    def transformed(self) -> Study:
+        return self.learnt_from(None)
+
     @cached_property
     def inputs(self) -> Inputs:
-        return self.estimator.inputs(self.X, self.y, self.sample_weight, self.offset)
+        X = self.X if self.steps is None else self.transformed.X
+        return self.estimator.inputs(X, self.y, self.given)
 
     @cached_property
     def whole(self) -> Training:
@@ -53,10 +84,10 @@ class Study:
 
     @cached_property
     def subjects(self) -> Indices:
-        return subject_codes(self.inputs, self.groups)
+        return subject_codes(self.whole)
 
-    def fit(self, estimator: Any, rows: Indices | None = None) -> Any:
-        """A copy of `estimator`, tuned and fitted on `rows` alone.
+    def fit(self, estimator: NetworkEstimator, rows: Indices | None = None) -> NetworkEstimator:
+        """A copy of `estimator`, tuned and fitted on `rows` alone. Call `learnt_from` first.
 
         The other rows get weight 0, which drops them before anything is learnt, and keeps X in
         the caller's form and the caller's own splitter in step with it.
@@ -64,59 +95,35 @@ class Study:
         inputs, chosen = self.inputs, slice(None) if rows is None else rows
         weight = np.zeros(inputs.given_row_count)
         weight[inputs.kept_rows[chosen]] = inputs.family.weight[chosen]
-        tuning = {"groups": self.groups} if isinstance(estimator, CrossValidated) else {}
-        return clone(estimator).fit(self.X, self.y, weight, self.offset, **tuning)
+        fit = clone(estimator).fit
+        given = self.given._replace(sample_weight=weight)._asdict()
+        return fit(self.X, self.y, **{k: given[k] for k in signature(fit).parameters if k in given})
+
+    def sample_labels(self, rows: Indices | slice = slice(None)) -> Array:
+        kept = self.inputs.kept_rows[rows]
+        return self.X.index.to_numpy()[kept] if isinstance(self.X, pd.DataFrame) else kept
 
 
-def plain_estimator(family: str, ties: str = "efron", **options: Any) -> NetworkModel:
+def plain_estimator(family: str, ties: str = "efron", **options: Any) -> NetworkEstimator:
     """An estimator that only carries options, for a `Study` in which no penalty is fitted."""
-    check_choice(family, "family", ("cox", "linear", "logistic"))
-    if family == "cox":
-        return NetworkCox(ties=ties, **options)
-    return (NetworkLinear if family == "linear" else NetworkLogistic)(**options)
+    options |= {"ties": ties} if family_named(family).has_times else {}
+    return estimator_for(family, FixedAlpha)(**options)
 
 
-def require_estimator(estimator: Any) -> None:
-    if not isinstance(estimator, NetworkModel):
-        raise InputError(
-            f"This needs a netpen estimator, such as NetworkCoxCV(network=network), not a "
-            f"{type(estimator).__name__}."
-        )
-
-
-def require_same_columns(model: Any, inputs: Inputs) -> None:
+def require_same_columns(model: FittedModel, inputs: Inputs) -> None:
     """Refuse an X other than the one that a fitted model's arrays are laid out for."""
-    known, given = getattr(model, "feature_names_in_", None), inputs.names.labels
+    known, given = model.features.names, inputs.names.labels
     is_renamed = known is not None and given is not None and not np.array_equal(known, given)
-    if model.n_features_in_ != inputs.names.size or is_renamed:
+    if len(model.features) != inputs.names.size or is_renamed:
         raise InputError("X must have the columns that the model was fitted to, in the same order.")
 
 
-def feature_labels(model: Any) -> Array:
-    """A fitted model's column names, or its column positions if it was fitted to an array."""
-    return getattr(model, "feature_names_in_", np.arange(model.n_features_in_))
-
-
-def sample_labels(X: Matrix, rows: Indices) -> Array:
-    return X.index.to_numpy()[rows] if isinstance(X, pd.DataFrame) else rows
-
-
-def check_count(value: Any, name: str, least: int, most: int) -> int:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, Integral)
-        or not least <= int(value) <= most
-    ):
-        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
-    return int(value)
-
-
-def seeded_batches(random_state: Any, total: int, size: int) -> list[tuple[int, int]]:
+def seeded_batches(random_state: Seed, total: int, size: int) -> list[tuple[int, int]]:
     """`total` random draws as tasks: a seed and a number of draws, at most `size`."""
     counts = np.diff([*range(0, total, size), total]).tolist()
     return list(zip(task_seeds(random_state, len(counts)), counts, strict=True))
 
 
-def task_seeds(random_state: Any, count: int) -> list[int]:
+def task_seeds(random_state: Seed, count: int) -> list[int]:
     """One seed a task, drawn up front so that results do not depend on who runs which task."""
-    return check_random_state(random_state).randint(2**32, size=count, dtype=np.int64).tolist()
+    return generator_of(random_state).randint(2**32, size=count, dtype=np.int64).tolist()

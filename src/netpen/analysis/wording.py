@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from netpen.metrics import Estimate
+
 
 def counted(count: float, noun: str) -> str:
     """Such as "1 gene" or "1,200 genes"."""
@@ -25,3 +27,8 @@ def p_text(p_value: float) -> str:
 def json_records(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
     """The rows by their labels, with None for the numbers that JSON lacks."""
     return json.loads(table.to_json(orient="index", double_precision=15))
+
+
+def interval_row(estimate: Estimate, name: str = "score") -> dict[str, float]:
+    low, high = estimate.interval()
+    return {name: estimate.value, "low": low, "high": high}

@@ -20,11 +20,14 @@ def check(
 ) -> None:
     """Show what fit would read, match, merge and drop.
 
-    It takes every option of fit, fits nothing and writes nothing.
+    It takes every option of fit and refuses what fit would, but fits nothing and writes nothing.
     """
     cohort = study.read()
     show(describe_account(cohort.account, brief=False))
-    family = cohort.family.replace("cox", "Cox")
+
+    from netpen.cohorts.fitting import penalty_options
+    from netpen.families.names import family_named
+
+    family = family_named(cohort.family).words.model
     show(f"\nFor a {family} model: {describe_counts(cohort.counts)}.")
-    if fault := tuning.lack_of_network(study):
-        show(fault)
+    penalty_options(cohort, tuning.penalty)

@@ -48,11 +48,11 @@ def demo(
         write_simulation(data, folder)
         with chdir(folder):  # so that summary.json names the inputs as they will lie beside it
             model, gathered = fit_into(folder, _STUDY, TuningFlags(seed=seed), evidence)
-    found = len(set(model.selected_) & set(data.true_genes))
+    found = len(set(model.selected) & set(data.true_genes))
     show(describe_fit(model, gathered))
     show(
         f"Found {found} of the {len(data.true_genes)} true genes, and selected "
-        f"{len(model.selected_) - found} of the {data.X.shape[1] - len(data.true_genes):,} others."
+        f"{len(model.selected) - found} of the {data.X.shape[1] - len(data.true_genes):,} others."
     )
     show(
         f"The inputs and results are in {out}: open report.html"

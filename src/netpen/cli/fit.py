@@ -9,11 +9,11 @@ import typer
 from netpen.cli.options import OutFolder, Overwrite, Seed, StudyFlags, as_settings, option
 from netpen.cli.resampling import EvidenceFlags, Jobs, workers
 from netpen.cli.terminal import describe_counts, paragraphs, show, tell_in_brief
-from netpen.errors import InputError, list_some
+from netpen.errors import list_some
 
 if TYPE_CHECKING:
     from netpen.analysis import Evidence
-    from netpen.cohorts import Cohort
+    from netpen.models import FittedModel
 
 # Every file that a fit can write. --overwrite removes those that the new run does not.
 RESULT_FILES = (
@@ -50,34 +50,9 @@ class TuningFlags:
     seed: Seed = 0
     jobs: Jobs = None
 
-    def lack_of_network(self, study: StudyFlags) -> str | None:
-        """Why the penalty cannot be used, if it needs a network that was not given."""
-        has_groups = study.gene_sets is not None and self.penalty in ("auto", "edge")
-        if study.network is not None or has_groups or self.penalty in ("lasso", "enet"):
-            return None
-        return (
-            f"--penalty {self.penalty} needs a --network: a file, string or coexpression. To fit "
-            "without one, choose --penalty enet or lasso."
-        )
-
-    def estimator(self, cohort: "Cohort") -> Any:
-        from netpen import EdgeNorm, Laplacian, NetworkCoxCV, NetworkLinearCV, NetworkLogisticCV
-        from netpen.tuning.candidates import L1_RATIO_GRID
-
-        options: dict[str, Any] = cohort.model_options | {
-            "penalty": self.penalty,
-            "cv": self.folds,
-            "rule": self.rule,
-        }
-        options |= {"random_state": self.seed, "n_jobs": self.jobs, "progress": True}
-        if self.penalty == "signed":
-            options |= {"penalty": Laplacian(signs="edges"), "l1_ratios": L1_RATIO_GRID}
-        as_groups = self.penalty == "edge" or (self.penalty == "auto" and cohort.network is None)
-        if cohort.gene_sets is not None and as_groups:
-            options |= {"penalty": EdgeNorm(gene_sets=cohort.gene_sets), "relax": True}
-        if cohort.family == "cox":
-            return NetworkCoxCV(ties=self.ties, **options)
-        return (NetworkLinearCV if cohort.family == "linear" else NetworkLogisticCV)(**options)
+    def to_options(self) -> dict[str, Any]:
+        options = {"penalty": self.penalty, "cv": self.folds, "rule": self.rule, "ties": self.ties}
+        return options | {"random_state": self.seed, "n_jobs": self.jobs, "progress": True}
 
 
 def fit(
@@ -93,8 +68,6 @@ def fit(
     """
     from netpen.report.output import staged
 
-    if fault := tuning.lack_of_network(study):
-        raise InputError(fault)
     with staged(out, RESULT_FILES, overwrite=overwrite, inputs=study.paths) as draft:
         model, found = fit_into(draft, study, tuning, evidence)
     show(describe_fit(model, found))
@@ -103,19 +76,19 @@ def fit(
 
 def fit_into(
     folder: Path, study: StudyFlags, tuning: TuningFlags, asked: EvidenceFlags
-) -> tuple[Any, "Evidence"]:
+) -> tuple["FittedModel", "Evidence"]:
     """Read the study, fit it, gather the evidence, and write `RESULT_FILES` into the folder."""
     cohort = study.read()
     tell_in_brief(f"Read {describe_counts(cohort.counts)}.", cohort.account)
 
     # Only now, so that a fault in a file does not wait for Numba and Matplotlib.
     from netpen.analysis import gather_evidence
+    from netpen.cohorts import fit_cohort
     from netpen.report import write_report
     from netpen.report.results import write_fit
 
     with workers(asked.scheduler, tuning.jobs) as n_jobs:
-        model = tuning.estimator(cohort).fit(cohort.X, cohort.y, **cohort.fit_options)
-        model.preparation_ = cohort.preparation
+        model = fit_cohort(cohort, **tuning.to_options())
         evidence = gather_evidence(
             model,
             cohort.X,
@@ -131,12 +104,13 @@ def fit_into(
         )
     write_fit(folder, model, cohort, evidence, as_settings(study, tuning, asked))
     write_report(folder / "report.html", model, account=cohort.account, **vars(evidence))
-    return model, evidence
+    return model.model_, evidence
 
 
-def describe_fit(model: Any, evidence: "Evidence") -> str:
-    genes = model.summary().query("penalized")["feature"]
-    texts = [model.choice_ + f" Strongest first: {list_some(genes, 10)}." * bool(len(genes))]
+def describe_fit(model: "FittedModel", evidence: "Evidence") -> str:
+    genes = model.selected_summary()["feature"]
+    explanation = (model.method and model.method.explanation) or ""
+    texts = [explanation + f" Strongest first: {list_some(genes, 10)}." * bool(len(genes))]
     if evidence.stability is not None:
         texts.append(evidence.stability.describe())
     if evidence.evaluation is not None:

@@ -34,6 +34,9 @@ def predict(
     time_unit: TimeUnit = None,
     transfer: TransferFlags,
     expression_flags: ExpressionFlags,
+    offset: Annotated[
+        str | None, option("The offset's column, if it has another name.", "COL")
+    ] = None,
     missing_covariates: MissingCovariates = None,
     id_column: IdColumn = None,
     all_samples: AllSamples = False,
@@ -60,7 +63,10 @@ def predict(
             expression,
             clinical or (),
             columns=Columns(
-                missing_covariates=missing_covariates, id_column=id_column, all_samples=all_samples
+                offset=offset,
+                missing_covariates=missing_covariates,
+                id_column=id_column,
+                all_samples=all_samples,
             ),
             transfer=transfer.to_options(),
             expression_options=expression_flags.to_options(),

@@ -82,6 +82,7 @@ def validate(
             expression_options=expression_flags.to_options(),
         )
         tell_in_brief(f"Read {cohort.X.index.nunique():,} samples.", cohort.account)
+        assert cohort.y is not None
         result = analysis.validate(
             fitted,
             cohort.X,

@@ -1,7 +1,7 @@
 """Taking a new cohort's expression values to a fitted model's genes and scale."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,16 +13,18 @@ from netpen.io.expression import ExpressionOptions, gene_matrix, load_expression
 from netpen.io.formats.id_map import read_id_map
 from netpen.io.measurements import Measurements
 from netpen.io.source import FilePath, Notes, naming
+from netpen.models.features import Located
+from netpen.models.fitted import FittedModel
+from netpen.models.plausibility import LACKS_GENES, OFF_SCALE, lacks_genes, sample_faults
 from netpen.network.labels import match_labels
 from netpen.preprocessing import Preparation
 from netpen.preprocessing.genes import IdMap, best_id_map, plain_id
 from netpen.preprocessing.rescaling import (
-    are_training_means,
     describe_scale_difference,
-    moments,
     rescale,
+    strays_within,
 )
-from netpen.typing import Array, Floats, Indices
+from netpen.typing import Array, Floats, Indices, Mask
 
 _MOST_DENSE_CELLS = 10_000_000
 
@@ -31,13 +33,22 @@ _MOST_DENSE_CELLS = 10_000_000
 class TransferOptions:
     """What to do where a new cohort differs from the training one.
 
-    Attributes
+    Parameters
     ----------
-    fill_missing_genes : hold the model's genes that were not measured at their training mean.
-    gene_score_only : use no covariates, and give only the genes' part of the score.
-    rescale : standardize each gene within the cohort. Absolute predictions are then withheld.
-    reference : a larger expression file from the same platform, to standardize by instead.
-    same_scale : vouch that the scales agree, though the values say otherwise.
+    fill_missing_genes : bool, default False
+        Hold the model's genes that were not measured at their training mean.
+    gene_score_only : bool, default False
+        Use no covariates, and give only the genes' part of the score.
+    rescale : bool, default False
+        Standardize each gene within the cohort. Absolute predictions are then withheld.
+    reference : path, optional
+        A larger expression file from the same platform, to standardize by instead.
+    same_scale : bool, default False
+        Vouch that the scales agree, though the values say otherwise.
+
+    Examples
+    --------
+    >>> other_platform = netpen.cohorts.TransferOptions(fill_missing_genes=True, rescale=True)
     """
 
     fill_missing_genes: bool = False
@@ -47,17 +58,27 @@ class TransferOptions:
     same_scale: bool = False
 
 
+class PreparedGenes(NamedTuple):
+    X: pd.DataFrame
+    faults: Array  # why each sample can get no prediction, or ""
+    in_training: Mask
+    notes: Notes
+
+
 class ModelGenes:
     """A model's genes, and the steps that take a file's values to them."""
 
-    def __init__(self, model: Any, preparation: Preparation, options: ExpressionOptions) -> None:
-        features = pd.Index(model.feature_names_in_, dtype=object)
-        is_gene = ~features.isin(preparation.covariate_features)
-        medians = model.mean_ if model.medians_ is None else model.medians_
-        self.typical = pd.Series(np.where(np.isnan(medians), model.mean_, medians), index=features)
-        self.names = features[is_gene].to_numpy()
-        self.mean, self.scale = model.mean_[is_gene], model.scale_[is_gene]
-        self.weight = np.abs(model.coef_[is_gene]) * self.scale
+    def __init__(
+        self, model: FittedModel, preparation: Preparation, options: ExpressionOptions
+    ) -> None:
+        features, self.model = model.features, model
+        names = pd.Index(features.labels, dtype=object)
+        is_gene = ~names.isin(preparation.covariate_features)
+        medians = features.mean if features.medians is None else features.medians
+        self.typical = pd.Series(np.where(np.isnan(medians), features.mean, medians), index=names)
+        self.names = names[is_gene].to_numpy()
+        self.mean, self.scale = features.mean[is_gene], features.scale[is_gene]
+        self.weight = np.abs(model.per_sd[is_gene])
         self.options = options
         self.transform = options.chosen_transform() or preparation.transform
         self.stored_map = preparation.id_map
@@ -69,13 +90,15 @@ class ModelGenes:
 
     def prepare(
         self, measurements: Measurements, rows: Rows, transfer: TransferOptions
-    ) -> tuple[pd.DataFrame, Notes]:
+    ) -> PreparedGenes:
         values, notes = self._aligned(measurements, rows.positions)
         columns = self._kept(measurements)
         names, needed = self.names[columns], self.weight[columns] > 0
         mean, scale = self.mean[columns], self.scale[columns]
-        if are_training_means(moments(values)[0], mean, scale):
-            notes["recognized_as"] = "the training samples"
+        in_training = self.model.trained_on(self._located(values, names))
+        if in_training.any():
+            notes["samples_recognized_from_training"] = int(in_training.sum())
+        reference = values[np.unique(rows.positions, return_index=True)[1]]
         if transfer.reference is not None:
             other = self.load(transfer.reference, set())
             with naming(transfer.reference):
@@ -83,18 +106,22 @@ class ModelGenes:
                 reference = self._aligned(
                     other, tumours.without_normal_tissue().positions, columns
                 )[0]
-                values = rescale(values, reference, mean, scale)
-            notes["rescaled_by"] = str(transfer.reference)
-        elif transfer.rescale:
-            distinct = np.unique(rows.positions, return_index=True)[1]
-            values = rescale(values, values[distinct], mean, scale)
-            notes["rescaled_by"] = "the cohort itself"
+        # A stray would spoil the scale of all the others, so it is found before they are rescaled.
+        is_stray = strays_within(values, reference)
+        if transfer.reference is not None or transfer.rescale:
+            with naming(*filter(None, [transfer.reference])):
+                values = rescale(
+                    values, reference[~strays_within(reference, reference)], mean, scale
+                )
+            notes["rescaled_by"] = str(transfer.reference or "the cohort itself")
 
         gaps = np.isnan(values)
         absent = gaps.all(axis=0)
         is_vouched_for = "rescaled_by" in notes or transfer.same_scale
         other_scale = (
-            "" if is_vouched_for or absent.all() else self._scale_fault(values, mean, scale)
+            ""
+            if is_vouched_for or absent.all()
+            else self._scale_fault(values[~is_stray], mean, scale)
         )
         try:
             notes |= self._settle_absent(
@@ -105,16 +132,19 @@ class ModelGenes:
             raise InputError(f"{error} {other_scale}".rstrip()) from None
         if other_scale:
             raise InputError(other_scale)
-        unmeasured = gaps[:, needed].all(axis=1) & needed.any()
-        if unmeasured.any():
-            raise InputError(
-                f"Samples {list_some(rows.clinical.index[unmeasured])} have no value for any of "
-                "the model's genes. Remove them."
-            )
-        notes["missing_values_imputed"] = int(gaps[:, needed & ~absent].sum())
+        located = self._located(values, names)
+        faults = sample_faults(self.model, located, genes=not transfer.same_scale)
+        faults[is_stray] = OFF_SCALE
+        faults[lacks_genes(self.model, located)] = LACKS_GENES
+        notes["missing_values_imputed"] = int(gaps[faults == ""][:, needed & ~absent].sum())
         filled = np.where(gaps, np.where(absent, mean, self.typical[names].to_numpy()), values)
         kept = ~absent | needed
-        return pd.DataFrame(filled[:, kept], index=rows.clinical.index, columns=names[kept]), notes
+        X = pd.DataFrame(filled[:, kept], index=rows.clinical.index, columns=names[kept])
+        return PreparedGenes(X, faults, in_training, notes)
+
+    def _located(self, values: Floats, names: Array) -> Located:
+        is_measured = ~np.isnan(values).all(axis=0)
+        return self.model.locate(pd.DataFrame(values[:, is_measured], columns=names[is_measured]))
 
     def _kept(self, measurements: Measurements) -> Indices:
         """A sparse matrix is made dense, so a large one only in the genes that the model uses."""
@@ -158,14 +188,14 @@ class ModelGenes:
             raise InputError(
                 f"It has none of the model's {needed:,} genes, which carry 100% of the "
                 f"coefficient weight: {list_some(heaviest_first)}. Its ids are such as "
-                f"{list_some(measurements.ids[:4])}; if they are of another kind, give an --id-map."
+                f"{list_some(measurements.ids[:4])}; if they are of another kind, give an `id_map`."
             )
         if not transfer.fill_missing_genes:
             raise InputError(
                 f"It lacks {absent.sum():,} of the model's {needed:,} genes, which carry "
                 f"{share:.1%} of the coefficient weight: {list_some(heaviest_first, 10)}. Fit "
-                "again with this file as --restrict-genes, or hold them at their training mean "
-                "with --fill-missing-genes."
+                "again with this file as `restrict_genes`, or hold them at their training mean "
+                "with `fill_missing_genes=True`."
             )
         return {
             "model_genes_measured": needed - int(absent.sum()),
@@ -178,8 +208,8 @@ class ModelGenes:
         if not difference:
             return ""
         return (
-            f"It is on another scale than the training data: {difference}. Use --rescale to "
+            f"It is on another scale than the training data: {difference}. Use `rescale=True` to "
             "standardize each gene within this cohort, which gives ranks and groups but no "
-            f"absolute probabilities. If only the logs differ, set --transform (it is "
-            f"{self.transform.name}). If the scales do agree, say so with --same-scale."
+            f"absolute probabilities. If only the logs differ, set `transform` (it is "
+            f"{self.transform.name}). If the scales do agree, say so with `same_scale=True`."
         )

@@ -25,13 +25,16 @@ from netpen.io.clinical import load_clinical
 from netpen.io.expression import ExpressionOptions
 from netpen.io.source import FilePath, naming
 from netpen.io.table import name_key
+from netpen.models.base import Fitted, fitted_model
+from netpen.models.fitted import FittedModel
+from netpen.models.plausibility import refuse_if_most, sample_faults
 from netpen.preprocessing import BinaryOutcome, CategoricalCovariate, Preparation, SurvivalOutcome
 from netpen.preprocessing.cells import column_levels, level_key
 from netpen.preprocessing.outcomes import convert_times
 from netpen.preprocessing.preparation import Outcome
-from netpen.typing import Array, Floats
+from netpen.typing import Array, Floats, Mask
 
-_GENES_ALONE = " To score by the genes alone, use --gene-score-only."
+_GENES_ALONE = " To score by the genes alone, use `gene_score_only=True`."
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,6 +51,8 @@ class NewCohort:
     added_covariates : the columns of X that hold covariates which the model does not have.
     horizon : the time at which follow-up was censored, in the model's unit; or None.
     same_unit : whether both cohorts state their unit of time, so that the two surely agree.
+    faults : why each sample can get no prediction; empty for most.
+    in_training : which samples the model was fitted to.
     """
 
     X: pd.DataFrame
@@ -61,22 +66,26 @@ class NewCohort:
     added_covariates: list[str]
     horizon: float | None
     same_unit: bool
+    faults: Array
+    in_training: Mask
     account: Account
 
     @property
     def validation_options(self) -> dict[str, Any]:
         """Arguments for ``netpen.validate(model, cohort.X, cohort.y, ...)``."""
-        names = ("horizon", "same_unit", "sample_weight", "offset", "groups")
+        names = ("horizon", "same_unit", "offset", "groups")
+        weight = 1.0 if self.sample_weight is None else self.sample_weight
         return {name: getattr(self, name) for name in names} | {
+            "sample_weight": weight * (self.faults == ""),
             "covariates": self.added_covariates,
             "absolute": not self.rescaled,
             "genes_only": self.gene_score_only,
-            "in_sample": "recognized_as" in self.account["genes"],
+            "in_sample": self.in_training,
         }
 
 
 def prepare_cohort(
-    model: Any,
+    model: Fitted,
     expression: FilePath,
     clinical: FilePath | Sequence[FilePath] = (),
     *,
@@ -84,14 +93,36 @@ def prepare_cohort(
     transfer: TransferOptions | None = None,
     expression_options: ExpressionOptions | None = None,
 ) -> NewCohort:
-    """Take a new cohort's files through the steps that `model.preparation_` records.
+    """Take a new cohort's files through the steps that a model's training files took.
 
-    The model names its own covariates, strata and offset. Give `columns` to read an outcome or
-    further covariates too, or to say what to do with missing ones. `expression_options` may name
-    another transform or id map, for another platform.
+    Parameters
+    ----------
+    model : estimator or FittedModel
+        It names its own covariates, strata and offset.
+    expression, clinical : path
+        As for `read_cohort`. The clinical tables are needed only for those columns, or an outcome.
+    columns : Columns, optional
+        To read an outcome or further covariates too, or to say what to do with missing ones.
+    transfer : TransferOptions, optional
+        What to do where the cohort differs from the training one.
+    expression_options : ExpressionOptions, optional
+        Another transform or id map, for another platform.
+
+    Returns
+    -------
+    NewCohort
+
+    Examples
+    --------
+    >>> data = netpen.datasets.make_sun(n_modules=5)
+    >>> model = netpen.NetworkCox().fit(data.X, data.y)
+    >>> netpen.report.write_simulation(data.draw(30), ".")
+    >>> netpen.cohorts.prepare_cohort(model, "expression.tsv").X.shape
+    (30, 55)
     """
     transfer, options = transfer or TransferOptions(), expression_options or ExpressionOptions()
-    preparation = preparation_of(model)
+    model = fitted_model(model)
+    preparation = _preparation_of(model)
     genes = ModelGenes(model, preparation, options)
     tables = [load_clinical(path) for path in as_paths(clinical)]
     columns = columns or Columns()
@@ -101,9 +132,13 @@ def prepare_cohort(
     available = [name for table in tables for name in table.table.names]
     available += [] if measurements.clinical is None else list(measurements.clinical)
     columns = _with_model_columns(columns, preparation, available, transfer, clinical)
+    if model.has_offset and not (columns.offset or transfer.gene_score_only):
+        raise InputError(
+            f"The model was trained with an offset: name its column as `offset`.{_GENES_ALONE}"
+        )
     rows, columns, account = gather_rows(expression, measurements, tables, columns)
-    if columns.strata:
-        rows = _with_trained_strata(rows, columns.strata, getattr(model, "baseline_hazard_", ()))
+    if columns.strata and model.baseline is not None:
+        rows = _with_trained_strata(rows, columns.strata, model.baseline.hazards)
     with naming(*(as_paths(clinical) or [expression])):
         outcome = None
         if columns.has_outcome:
@@ -128,8 +163,16 @@ def prepare_cohort(
             horizon, same_unit = _convert_outcome(response.y, outcome, preparation.outcome, columns)
 
     with naming(expression):
-        X, gene_notes = genes.prepare(measurements, rows, transfer)
-    account |= {"samples": rows.notes | {"used": X.index.nunique()}, "genes": gene_notes}
+        X, faults, in_training, gene_notes = genes.prepare(measurements, rows, transfer)
+        refuse_if_most(faults, X.index)
+    with naming(*(as_paths(clinical) or [expression])):
+        faults = np.where(
+            faults == "", sample_faults(model, model.locate(coded), genes=False), faults
+        )
+        refuse_if_most(faults, X.index, _GENES_ALONE)
+    strays = {"unlike_the_training_data_dropped": list(X.index[faults != ""].unique())}
+    samples = rows.notes | strays | {"used": X.index[faults == ""].nunique()}
+    account |= {"samples": samples, "genes": gene_notes}
     fills = {name: genes.typical[name] for name in coded} | coded_added.median().to_dict()
     coded = pd.concat([coded, coded_added], axis=1)
     account["covariates"] = describe_covariates([*covariates, *added], coded)
@@ -147,18 +190,20 @@ def prepare_cohort(
         list(coded_added),
         horizon,
         same_unit,
+        faults,
+        in_training,
         account,
     )
 
 
-def preparation_of(model: Any) -> Preparation:
+def _preparation_of(model: FittedModel) -> Preparation:
     """The model's recorded steps. Without any, all its columns come from the expression file."""
-    if not hasattr(model, "feature_names_in_"):
+    if model.features.names is None:
         raise InputError(
             "The model was fitted on a plain array, so it has no gene names to match a file by. "
             "Fit it on a data frame."
         )
-    return getattr(model, "preparation_", None) or Preparation()
+    return model.preparation or Preparation()
 
 
 def _with_model_columns(
@@ -177,7 +222,7 @@ def _with_model_columns(
         with naming(*as_paths(clinical)):
             raise InputError(
                 f"The model also needs the clinical columns {list_some(map(repr, absent), 20)}. "
-                f"Give a --clinical table that has them.{_GENES_ALONE}"
+                f"Give a `clinical` table that has them.{_GENES_ALONE}"
             )
     strata = columns.strata or getattr(preparation.outcome, "strata", None)
     return replace(
@@ -202,7 +247,7 @@ def _with_trained_strata(rows: Rows, column: str, trained: Iterable[str]) -> Row
 def _new_outcome(rows: Rows, columns: Columns, trained: Outcome | None) -> Outcome:
     """The new cohort's outcome, read as in training where its values are the same."""
     if trained is not None and isinstance(trained, SurvivalOutcome) != bool(columns.time):
-        needs = "--outcome" if columns.time else "--time and --event"
+        needs = "`outcome`" if columns.time else "`time` and `event`"
         raise InputError(f"This model's outcome is {trained.kind}, so it needs {needs}.")
     if trained is not None and columns.outcome:
         columns = replace(columns, family="logistic" if trained.kind == "binary" else "linear")
@@ -212,7 +257,7 @@ def _new_outcome(rows: Rows, columns: Columns, trained: Outcome | None) -> Outco
             raise InputError(
                 f"Column {columns.outcome!r} holds {list_some(sorted(classes))}, but the model's "
                 f"classes are {trained.negative!r} and {trained.positive!r}. Say which stands for "
-                f"{trained.positive!r} with --positive."
+                f"{trained.positive!r} with `positive`."
             )
         columns = replace(columns, positive=trained.positive)
     return responses.learn_outcome(rows.clinical, columns)

@@ -1,77 +1,116 @@
 """A model's predictions for a prepared cohort, as a table."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from netpen.cohorts.new_cohort import NewCohort, preparation_of
+from netpen.cohorts.new_cohort import NewCohort
 from netpen.errors import InputError, list_some
+from netpen.models.base import NetworkEstimator, fitted_model
+from netpen.models.predictions import CoxPredictions
 from netpen.preprocessing import BinaryOutcome
 from netpen.preprocessing.outcomes import convert_times
 from netpen.preprocessing.preparation import TimeUnit
+from netpen.typing import Floats
 
 
 def predict_cohort(
-    model: Any, cohort: NewCohort, *, times: Sequence[float] = (), time_unit: TimeUnit | None = None
+    model: NetworkEstimator,
+    cohort: NewCohort,
+    *,
+    times: Sequence[float] = (),
+    time_unit: TimeUnit | None = None,
 ) -> pd.DataFrame:
-    """One row a sample: score, gene_score, and the risk group or probabilities.
+    """Score a prepared cohort.
 
-    A Cox model gives the probability of being free of the event at each of `times`, by default at
-    its horizon. A rescaled cohort, or one scored by its genes alone, gets ranks instead of any
-    probability; rank 1 is the highest score.
+    Parameters
+    ----------
+    model : estimator
+        Fitted.
+    cohort : NewCohort
+        From `prepare_cohort`.
+    times : list of float, optional
+        For a Cox model: when to give the probability of being free of the event. By default its
+        horizon, if it has one.
+    time_unit : {"days", "weeks", "months", "years"}, optional
+        That of `times`, if it is not the model's.
+
+    Returns
+    -------
+    DataFrame
+        One row a sample: `score`, `gene_score`, and the risk group or probabilities. A rescaled
+        cohort, or one scored by its genes alone, gets a `rank` (1 is the highest score) in place
+        of any probability. A sample that is unlike the training data gets only a `reason`.
+
+    Examples
+    --------
+    >>> data = netpen.datasets.make_sun(n_modules=5)
+    >>> model = netpen.NetworkCox().fit(data.X, data.y)
+    >>> netpen.report.write_simulation(data.draw(30), ".")
+    >>> new = netpen.cohorts.prepare_cohort(model, "expression.tsv")
+    >>> list(netpen.cohorts.predict_cohort(model, new, times=[2]))
+    ['sample', 'score', 'gene_score', 'risk_group', 'survival_2']
     """
-    is_relative = cohort.rescaled or cohort.gene_score_only
-    if len(times) and model.family != "cox":
-        raise InputError(f"--times is for survival models, and this one is {model.family}.")
+    fitted, is_relative = fitted_model(model), cohort.rescaled or cohort.gene_score_only
+    if len(times) and not fitted.family.has_times:
+        raise InputError(f"`times` is for survival models, and this one is {model.family}.")
     if len(times) and is_relative:
         cause = (
-            "--rescale removes the cohort's level of risk"
+            "`rescale=True` removes the cohort's level of risk"
             if cohort.rescaled
-            else "--gene-score-only leaves out part of the risk"
+            else "`gene_score_only=True` leaves out part of the risk"
         )
-        raise InputError(f"{cause}, so there are no absolute probabilities. Leave out --times.")
+        raise InputError(f"{cause}, so there are no absolute probabilities. Leave out `times`.")
 
-    table = pd.DataFrame({"sample": cohort.X.index})
+    table, is_sound = pd.DataFrame({"sample": cohort.X.index}), cohort.faults == ""
     if not cohort.gene_score_only:
-        table["score"] = model.linear_predictor(cohort.X, offset=cohort.offset)
-    table["gene_score"] = model.gene_score(cohort.X)
+        table["score"] = np.where(
+            is_sound, fitted.linear_predictor(cohort.X, cohort.offset), np.nan
+        )
+    table["gene_score"] = np.where(is_sound, fitted.gene_score(cohort.X), np.nan)
     if is_relative:
-        table["rank"] = table.iloc[:, 1].rank(ascending=False, method="min").astype(int)
-    if cohort.gene_score_only:
-        return table
-
-    outcome = preparation_of(model).outcome
-    if model.family == "cox":
-        table["risk_group"] = model.predict_risk_group(cohort.X, offset=cohort.offset)
-        horizon = getattr(outcome, "horizon", None)
-        if horizon and not len(times) and not is_relative:
-            times, time_unit = [horizon], None
+        ranks = table.iloc[:, 1].rank(ascending=False, method="min")
+        table["rank"] = ranks.astype(int if is_sound.all() else "Int64")
+    if fitted.baseline is not None and not cohort.gene_score_only:
+        assert isinstance(model, CoxPredictions)
+        table["risk_group"] = fitted.baseline.risk_groups(table["score"].to_numpy())
+        if fitted.horizon and not len(times) and not is_relative:
+            times, time_unit = [fitted.horizon], None
         if len(times):
             curves = _survival(model, cohort, np.array(times, dtype=float), time_unit)
             table[[f"survival_{time:g}" for time in times]] = curves
-    elif model.family == "logistic" and not is_relative:
-        classes = model.classes_
+    elif fitted.classes is not None and not is_relative:
+        outcome, (negative, positive) = (
+            fitted.preparation and fitted.preparation.outcome,
+            fitted.classes,
+        )
         if isinstance(outcome, BinaryOutcome):
-            classes = [outcome.negative, outcome.positive]
-        table["probability"] = model.predict_proba(cohort.X, offset=cohort.offset)[:, 1]
-        table["predicted_class"] = np.where(table["probability"] > 0.5, classes[1], classes[0])
-    return table
+            negative, positive = outcome.negative, outcome.positive
+        table["probability"] = fitted.family.mean(table["score"].to_numpy())
+        table["predicted_class"] = np.where(table["probability"] > 0.5, positive, negative)
+    if is_sound.all():
+        return table
+    numbers = table.iloc[:, 1:].where(pd.Series(is_sound), axis=0)
+    return table[["sample"]].join(numbers).assign(reason=cohort.faults)
 
 
-def _survival(model: Any, cohort: NewCohort, times: Any, time_unit: TimeUnit | None) -> Any:
-    outcome = preparation_of(model).outcome
-    column = getattr(outcome, "strata", None)
+def _survival(
+    model: CoxPredictions, cohort: NewCohort, times: Floats, time_unit: TimeUnit | None
+) -> Floats:
+    outcome = model.model_.survival_outcome
+    column = outcome.strata if outcome else None
     if column and (cohort.strata is None or pd.isna(cohort.strata).any()):
         lacking = (
             cohort.X.index if cohort.strata is None else cohort.X.index[pd.isna(cohort.strata)]
         )
         raise InputError(
-            f"Survival probabilities need the stratum, column {column!r} of --clinical, which is "
+            f"Survival probabilities need the stratum, column {column!r} of `clinical`, which is "
             f"missing for {list_some(lacking)}."
         )
-    converted = convert_times(times, time_unit, getattr(outcome, "time_unit", None))
+    converted = convert_times(times, time_unit, outcome.time_unit if outcome else None)
     return model.predict_survival_function(
-        cohort.X, converted, strata=cohort.strata, offset=cohort.offset
+        cohort.X, converted, cohort.strata, cohort.offset, check=False
     )

@@ -1,1 +1,1 @@
-"""The outcome families: outcome checks, and the loss with its gradient and Hessian."""
+"""One file for each kind of outcome: its parsing, loss, link, score, and its words in a report."""

@@ -1,25 +1,43 @@
 """Least squares."""
 
-from netpen.errors import InputError
-from netpen.families.arrays import LINEAR, NO_RISK_SETS, Loss
-from netpen.families.base import Family
+import math
+
+from netpen.compiled import subroutine
+from netpen.families.arrays import LINEAR, Derivatives, Loss
+from netpen.families.base import Family, Words
 from netpen.typing import Floats
 
 
+@subroutine
+def linear_value(loss: Loss, eta: Floats, out: Derivatives) -> float:
+    """1/2 sum w (y - eta)^2 at eta (n); fills `out`."""
+    value = 0.0
+    for row in range(len(eta)):
+        residual = eta[row] - loss.response[row]
+        value += 0.5 * loss.weight[row] * residual * residual
+        out.gradient[row] = loss.weight[row] * residual
+        out.diagonal[row] = loss.weight[row]
+    return value
+
+
 class Linear(Family):
-    """loss = 1/2 sum w (y - eta)^2"""
-
     name = "linear"
+    loss_kind = LINEAR
+    criteria = ("squared_error",)
+    has_dispersion = True
     saturation = 0.999
-
-    def __init__(self, y: Floats, weight: Floats, offset: Floats) -> None:
-        super().__init__(y, weight, offset)
-        self.loss = Loss(LINEAR, y, weight / self.total_weight, offset, NO_RISK_SETS)
-
-    def check_informative(self) -> None:
-        if len(self) < 2:
-            raise InputError("A model cannot be fitted to 1 sample.")
+    words = Words(
+        model="linear",
+        effect="change in outcome",
+        directions=("lower outcome", "higher outcome"),
+        equation="The score is the predicted outcome.",
+    )
 
     @property
     def initial_intercept(self) -> float:
         return float(self.loss.weight @ (self.y - self.offset))
+
+    @property
+    def unit(self) -> float:
+        residual = self.y - self.offset - self.initial_intercept
+        return math.sqrt(self.loss.weight @ residual**2) or 1.0

@@ -56,16 +56,17 @@ class Fitter:
             is_wide = len(self.training.rows) < len(self.training.null.penalized)
             min_ratio = 1e-2 if is_wide else 1e-3
             min_ratio *= 1e-3 if self.penalty.l1_ratio == 0 else 1
-        return self.alpha_max * np.geomspace(1, min_ratio, count)
+        # The strength of a ridge has no unit, though the gradient that sets alpha_max has.
+        unit = self.training.family.unit if self.penalty.l1_ratio == 0 else 1.0
+        return self.alpha_max / unit * np.geomspace(1, min_ratio, count)
 
     def fit(self, alpha: float) -> Fit:
         (fit,) = self.fit_each(np.array([alpha]))
         return fit
 
-    def empty_fit(self) -> Fit:
-        """The fit at alpha_max and above."""
-        null = self.training.null
-        return self._on_callers_scale(Solution(null.free, null.coef[null.free], 0.0, math.nan))
+    def final_fit(self, alpha: float, relax: float | None) -> Fit:
+        fit = self.fit(alpha)
+        return fit if relax is None else self.relaxed(fit, [relax])[0]
 
     def fit_each(self, alphas: Floats, *, may_stop: bool = False) -> list[Fit]:
         """A fit for each of the falling alphas; with `may_stop`, up to the first saturated one."""
@@ -76,7 +77,7 @@ class Fitter:
             solutions = (self._settle(self.path, alpha) for alpha in alphas.tolist())
         try:
             for solution in solutions:
-                fits.append(self._on_callers_scale(solution))
+                fits.append(on_callers_scale(solution, self.training))
                 self._last_loss = solution.loss
                 if solution.loss <= least_loss:
                     break
@@ -132,7 +133,7 @@ class Fitter:
                 self._refitters[strength] = Refitter(training.null, training.factors, strength)
             if strength not in self._refits:
                 solution = self._refitters[strength].solve(genes, self.tol)
-                self._refits[strength] = self._on_callers_scale(solution)
+                self._refits[strength] = on_callers_scale(solution, training)
                 self._refitters[strength].solver.release()
         refits = (self._refits[strength] for strength in strengths)
         return [refit._replace(kkt=max(refit.kkt, fit.kkt)) for refit in refits]
@@ -152,11 +153,21 @@ class Fitter:
         """Free the working memory while other fits run."""
         self.path.release()
 
-    def _on_callers_scale(self, solution: Solution) -> Fit:
-        design, (genes, values, kkt, _), level = self.training.design, solution, 0.0
-        if len(genes) and genes[-1] == design.n_columns:
-            genes, values, level = genes[:-1], values[:-1], float(values[-1])
-        return Fit(genes, values * design.inverse_scale[genes], level, kkt)
+
+def on_callers_scale(solution: Solution, training: Training) -> Fit:
+    design, genes, values, level = training.design, solution.genes, solution.values, 0.0
+    if len(genes) and genes[-1] == design.n_columns:
+        genes, values, level = genes[:-1], values[:-1], float(values[-1])
+    if len(training.held):
+        genes, values = np.append(genes, training.held), np.append(values, training.held_values)
+        genes, values = np.sort(genes), values[np.argsort(genes)]
+    return Fit(genes, values * design.inverse_scale[genes], level, solution.kkt)
+
+
+def null_fit(training: Training) -> Fit:
+    """The fit without genes, which every penalty gives at alpha_max and above."""
+    null = training.null
+    return on_callers_scale(Solution(null.free, null.coef[null.free], 0.0, math.nan), training)
 
 
 def stack(fits: Sequence[Fit], column_count: int) -> tuple[Indices, Floats]:

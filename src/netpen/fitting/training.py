@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +10,9 @@ import numpy as np
 from netpen.errors import InputError
 from netpen.fitting.inputs import Inputs, as_columns
 from netpen.fitting.matrix import column_medians, fill_missing
+from netpen.fitting.near_silent import near_silent_genes
+from netpen.fitting.separation import finite_effects, separating_columns
+from netpen.fitting.twins import first_twins
 from netpen.network import Network
 from netpen.penalties.base import Setting
 from netpen.solvers.design import Design
@@ -19,19 +23,51 @@ from netpen.typing import Floats, Indices
 
 
 class Training:
-    """Imputation, scaling, the null fit, the cut network and ridge signs, from `rows` alone."""
+    """Imputation, scaling, the null fit, the cut network and ridge signs, from `rows` alone.
+
+    Unpenalized columns that separate the outcome would drift without bound along a path. They are
+    `held` at finite values instead, which `family` has in its offset.
+    """
 
     def __init__(self, inputs: Inputs, rows: Indices | None = None) -> None:
         self.inputs = inputs
         self.rows = np.arange(len(inputs)) if rows is None else rows
         self.family = inputs.family if rows is None else inputs.family.take(rows)
         self.family.check_informative()
-        self.design = self._make_design()
-        self.factors = np.append(inputs.factors * self.design.varies, 0.0)
-        is_free = np.append((inputs.factors == 0) & self.design.varies, self.family.has_intercept)
-        penalized, free = np.flatnonzero(self.factors), np.flatnonzero(is_free)
-        self.null = NullFit(self.design, self.family, penalized, free)
+        self.design = design = self._make_design()
+        self.factors = np.append(inputs.factors * design.varies, 0.0)
+        is_free = np.append((inputs.factors == 0) & design.varies, self.family.has_intercept)
+        genes, free = np.flatnonzero(self.factors), np.flatnonzero(is_free)
+        if inputs.standardize:
+            silent, typical = near_silent_genes(design, genes, self.family.loss.weight)
+            self.design = design = _rescaled(design, silent, 1 / typical)
+        self.null = NullFit(design, self.family, genes, free)
+        self.held, self.held_values = separating_columns(self.null), np.zeros(0)
+        if len(self.held):
+            self.held_values = finite_effects(self.null, self.held)
+            self.family = self.family.shifted(self.held_values @ self.columns(self.held))
+            others = _rescaled(design, self.held, 0.0)
+            self.null = NullFit(others, self.family, genes, np.setdiff1d(free, self.held))
         self._ridge_signs: dict[float, Floats] = {}
+
+    def columns(self, columns: Indices) -> Floats:
+        """columns x rows, centred and scaled as the solver sees them."""
+        values = np.empty((len(columns), len(self.rows)))
+        self.design.gather(columns, values)
+        return values
+
+    @cached_property
+    def row_totals(self) -> Floats:
+        """Each row's sum over the scaled genes: a key that does not depend on the rows' order."""
+        design = self.design
+        per_sd = np.zeros(design.n_columns)
+        per_sd[self.null.penalized] = 1 / design.deviation[self.null.penalized]
+        return design.columns.times(per_sd)[self.rows]
+
+    @cached_property
+    def twins(self) -> Indices:
+        """For each row, the first with the same genes: itself, unless it repeats a patient."""
+        return first_twins(self.design, self.factors[:-1] > 0, self.row_totals)
 
     def _make_design(self) -> Design:
         inputs, weight = self.inputs, self.family.loss.weight
@@ -72,3 +108,12 @@ class Training:
             self._ridge_signs[alpha] = np.ones(len(self.factors))
             self._ridge_signs[alpha][negative] = -1.0
         return self._ridge_signs[alpha]
+
+
+def _rescaled(design: Design, columns: Indices, inverse_scale: float) -> Design:
+    """A design that no fit has used yet, with another scale for some columns."""
+    other = copy(design)
+    other.inverse_scale, other.variance = design.inverse_scale.copy(), design.variance.copy()
+    other.inverse_scale[columns] = inverse_scale
+    other.variance[columns] = (design.deviation[columns] * inverse_scale) ** 2
+    return other

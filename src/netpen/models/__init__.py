@@ -8,9 +8,11 @@ from netpen.models.estimators import (
     NetworkLogistic,
     NetworkLogisticCV,
 )
+from netpen.models.fitted import FittedModel
 from netpen.models.storage import load, save
 
 __all__ = [
+    "FittedModel",
     "NetworkCox",
     "NetworkCoxCV",
     "NetworkLinear",

@@ -1,43 +1,66 @@
-"""What every estimator shares: its options, its fitted state and the linear predictor."""
+"""What every estimator shares: its data options, and a view of its fitted model."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass, replace
+from operator import attrgetter
+from typing import Any, ClassVar
 
-import numpy as np
 import pandas as pd
-from scipy import sparse
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from netpen.errors import InputError
-from netpen.fitting.fitter import Fit, intercept_of
-from netpen.fitting.inputs import Inputs, per_sample
-from netpen.fitting.matrix import as_matrix, column_medians, fill_missing, refuse_nonfinite
-from netpen.fitting.training import Training
+from netpen.fitting.inputs import NOTHING_MORE, Impute, Inputs, PerSample
+from netpen.models.fitted import FittedModel
+from netpen.models.plausibility import trusted_predictor
 from netpen.network import Network
-from netpen.network.columns import ColumnNames
-from netpen.network.labels import column_labels, match_labels
-from netpen.outcomes import check_same_order
-from netpen.penalties import Penalty, as_penalty
-from netpen.typing import Array, Floats, Indices, Matrix
+from netpen.preprocessing import Preparation
+from netpen.typing import ColumnChoice, Floats, Matrix
+
+_INPUT_OPTIONS = (
+    "network",
+    "standardize",
+    "impute",
+    "penalty_factor",
+    "unpenalized",
+    "ties",
+    "tol",
+)
+
+
+def fitted_attribute(path: str, *, optional: bool = False) -> Any:
+    """A read-only attribute of `model_`. An `optional` one does not exist where it is None."""
+
+    def get(estimator: NetworkEstimator) -> Any:
+        value = attrgetter(path)(fitted_model(estimator))
+        if optional and value is None:
+            raise AttributeError(f"This {type(estimator).__name__} has no {path}.")
+        return value
+
+    return property(get)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class NetworkModel(BaseEstimator):
-    """The options are described in `NetworkCox`."""
+class NetworkEstimator(BaseEstimator):
+    """Options that say how to fit. Fitting sets `model_`, a `FittedModel`, and nothing else."""
 
     family: ClassVar[str]
 
-    penalty: Any = None
     network: Network | None = None
-    relax: Any = None
-    standardize: bool = True
-    impute: str | None = None
-    penalty_factor: Any = None
-    unpenalized: Any = None
-    tol: float = 1e-4
+    unpenalized: ColumnChoice | None = None
+    impute: Impute = None
+
+    coef_ = fitted_attribute("coef")
+    intercept_ = fitted_attribute("intercept")
+    selected_ = fitted_attribute("selected")
+    network_ = fitted_attribute("network")
+    mean_ = fitted_attribute("features.mean")
+    scale_ = fitted_attribute("features.scale")
+    penalized_ = fitted_attribute("features.penalized")
+    feature_names_in_ = fitted_attribute("features.names", optional=True)
+    n_features_in_ = fitted_attribute("coef.size")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -46,158 +69,97 @@ class NetworkModel(BaseEstimator):
         tags.target_tags.required = True
         return tags
 
-    def set_params(self, **params: Any) -> Self:
-        """Set options. ``penalty__l1_ratio`` also works where the penalty is None or a name."""
-        if any(name.startswith("penalty__") for name in params):
-            has_network = params.get("network", self.network) is not None
-            penalty = params.get("penalty", self.penalty)
-            if isinstance(penalty, list | tuple) or (
-                isinstance(penalty, str) and penalty == "auto"
-            ):
-                nested = next(name for name in params if name.startswith("penalty__"))
-                raise InputError(f"{nested} needs one penalty to apply to, such as Laplacian().")
-            if not isinstance(penalty, Penalty):
-                params["penalty"] = as_penalty(penalty, has_network)
-        return super().set_params(**params)
-
-    def inputs(self, X: Matrix, y: Any, sample_weight: Any = None, offset: Any = None) -> Inputs:
-        """The checked data under this estimator's options, for code that resamples it."""
-        return Inputs(
-            X,
-            y,
-            family=self.family,
-            network=self.network,
-            sample_weight=sample_weight,
-            offset=offset,
-            standardize=self.standardize,
-            impute=self.impute,
-            penalty_factor=self.penalty_factor,
-            unpenalized=self.unpenalized,
-            ties=getattr(self, "ties", "efron"),
-            tol=self.tol,
-        )
-
-    def _keep(
-        self, training: Training, fit: Fit, penalty: Penalty, alpha: float, relax: float | None
-    ) -> None:
-        inputs, design = training.inputs, training.design
-        network = training.network
-        for stale in ("feature_names_in_", "preparation_"):
-            self.__dict__.pop(stale, None)
-        if inputs.names.labels is not None:
-            self.feature_names_in_ = inputs.names.labels
-        self.n_features_in_ = inputs.names.size
-        self.penalty_, self.alpha_, self.relax_, self.kkt_ = penalty, alpha, relax, float(fit.kkt)
-        self.coef_ = np.zeros(self.n_features_in_)
-        self.coef_[fit.columns] = fit.values
-        self.intercept_ = intercept_of(fit, training)
-        self.penalized_ = inputs.factors > 0
-        self.mean_, self.scale_ = design.center, design.deviation
-        self.network_ = network
-        self.medians_: Floats | None = None
-        if self.impute is not None:
-            self.medians_ = np.full(self.n_features_in_, np.nan)
-            self.medians_[fit.columns] = column_medians(
-                inputs.columns.values, training.rows, training.family.weight, fit.columns
-            )
-        self._keep_outcome(training, fit)
-
-    def _keep_outcome(self, training: Training, fit: Fit) -> None:
-        """Keep what a family needs besides the coefficients."""
-
     @property
-    def _names(self) -> ColumnNames:
-        return ColumnNames(self.n_features_in_, getattr(self, "feature_names_in_", None))
+    def preparation_(self) -> Preparation:
+        """The steps from files to X, if the model was fitted to a cohort."""
+        preparation = fitted_model(self).preparation
+        if preparation is None:
+            raise AttributeError("This model was not fitted to files, so it has no preparation_.")
+        return preparation
 
-    def _labels(self, columns: Indices) -> Array:
-        labels = self._names.labels
-        return columns if labels is None else labels[columns]
+    @preparation_.setter
+    def preparation_(self, preparation: Preparation | None) -> None:
+        self.model_: FittedModel = replace(fitted_model(self), preparation=preparation)
 
-    @property
-    def selected_(self) -> Array:
-        """The penalized columns with a nonzero coefficient: names, or positions for an array."""
-        check_is_fitted(self)
-        return self._labels(np.flatnonzero((self.coef_ != 0) & self.penalized_))
+    def input_options(self) -> dict[str, Any]:
+        """The options that say how X and y are read."""
+        given = self.get_params(deep=False)
+        return {"family": self.family} | {k: given[k] for k in _INPUT_OPTIONS if k in given}
+
+    def inputs(self, X: Matrix, y: ArrayLike, given: PerSample = NOTHING_MORE) -> Inputs:
+        """The checked data under this estimator's options."""
+        return Inputs(X, y, given, **self.input_options())
+
+    def may_use_network(self, network: Network | None) -> bool:
+        """Whether a fit could depend on gene sets, or on the edges of this network."""
+        return network is not None and network.n_edges > 0
+
+    def shuffle_gene_sets(self, random: Any) -> None:
+        """Deal the members of any gene sets out at random, as a control."""
 
     def summary(self) -> pd.DataFrame:
-        """One row a feature of the model: covariates, then genes by effect per standard deviation.
+        """List the model's features: covariates, then genes by effect per standard deviation.
 
-        `degree` counts a gene's edges among the columns; `selected_neighbors` those to other
-        selected genes. Coefficients are shrunken, so no p-value or interval would be valid.
+        Returns
+        -------
+        DataFrame
+            `degree` counts a gene's edges among the columns, and `selected_neighbors` those to
+            selected genes. Coefficients are shrunken, so no p-value or interval would be valid.
         """
-        check_is_fitted(self)
-        per_sd = self.coef_ * self.scale_
-        columns = np.flatnonzero((self.coef_ != 0) | ~self.penalized_)
-        columns = columns[np.lexsort([-np.abs(per_sd[columns]), self.penalized_[columns]])]
-        table = {
-            "feature": self._labels(columns),
-            "coefficient": self.coef_[columns],
-            "per_sd": per_sd[columns],
-        }
-        if self.family != "linear":
-            ratio = "hazard_ratio_per_sd" if self.family == "cox" else "odds_ratio_per_sd"
-            table[ratio] = np.exp(np.minimum(per_sd[columns], 700))
-        table["penalized"] = self.penalized_[columns]
-        edges = np.zeros((0, 2), int) if self.network_ is None else self.network_.edges
-        linked = edges[(self.coef_[edges] != 0).all(axis=1)]
-        for name, counted in (("degree", edges), ("selected_neighbors", linked)):
-            table[name] = np.bincount(counted.ravel(), minlength=self.n_features_in_)[columns]
-        return pd.DataFrame(table)
+        return fitted_model(self).summary()
 
-    def linear_predictor(self, X: Matrix, offset: Any = None) -> Floats:
-        """offset + intercept + X @ coef; for Cox, relative to the training mean.
+    def linear_predictor(self, X: Matrix, offset: ArrayLike | None = None) -> Floats:
+        """Compute offset + intercept + X @ coef; for Cox, relative to the training mean.
 
-        A data frame is aligned by name, and needs only the columns that the model uses.
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix
+            A data frame is aligned by name, and needs only the columns that the model uses.
+        offset : array-like, optional
+            0 if left out.
+
+        Returns
+        -------
+        ndarray
+            One number a sample. Unlike the predictions, it does not check the scale of X.
         """
-        check_is_fitted(self)
-        check_same_order(X, offset=offset)
-        level = 0.0 if self.family == "cox" else self.intercept_ + self.mean_ @ self.coef_
-        score = self._centered_score(X, np.flatnonzero(self.coef_))
-        return score + level + per_sample(offset, "offset", len(score), 0.0)
+        return fitted_model(self).linear_predictor(X, offset)
 
     def gene_score(self, X: Matrix) -> Floats:
-        """The penalized columns' part of the linear predictor, relative to the training mean."""
-        check_is_fitted(self)
-        return self._centered_score(X, np.flatnonzero((self.coef_ != 0) & self.penalized_))
+        """Compute the genes' part of the linear predictor, relative to the training mean.
 
-    def _centered_score(self, X: Matrix, columns: Indices) -> Floats:
-        values = self._take_columns(X, columns)
-        names = ColumnNames(len(columns), self._labels(columns))
-        refuse_nonfinite(values, names, allow_missing=self.medians_ is not None)
-        if self.medians_ is not None:
-            values = fill_missing(values, self.medians_[columns])
-        coef, mean = self.coef_[columns], self.mean_[columns]
-        return values @ coef - mean @ coef if sparse.issparse(values) else (values - mean) @ coef
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix
+            A data frame needs no covariate.
 
-    def _take_columns(self, X: Matrix, columns: Indices) -> Any:
-        given, known = column_labels(X), self._names.labels
-        if given is None or known is None:
-            values, names = as_matrix(X)
-            if names.size != self.n_features_in_:
-                raise InputError(
-                    f"X has {names.size} features, but {type(self).__name__} is expecting "
-                    f"{self.n_features_in_} features as input."
-                )
-            refuse_nonfinite(values, names, allow_missing=self.medians_ is not None)
-            return values[:, columns]
-        is_repeated = pd.Index(given).duplicated(keep=False)
-        relevant = np.flatnonzero(~is_repeated | pd.Index(given).isin(known[columns]))
-        # Unused features take part, so that a gene "CAT" never stands in for a gene "Cat".
-        found = match_labels(known, given[relevant])[columns]
-        if (found < 0).any():
-            self._refuse_missing(columns[found < 0])
-        if not len(columns):
-            return np.zeros((len(X), 0))
-        positions = relevant[found].tolist()
-        picked = X.iloc[:, positions] if isinstance(X, pd.DataFrame) else X[:, positions]
-        return as_matrix(picked)[0]
+        Returns
+        -------
+        ndarray
+        """
+        return fitted_model(self).gene_score(X)
 
-    def _refuse_missing(self, missing: Indices) -> None:
-        weight = np.abs(self.coef_ * self.scale_)
-        missing = missing[np.argsort(-weight[missing], kind="stable")]
+    def _absolute(self, X: Matrix, offset: ArrayLike | None, check: bool) -> Floats:
+        model = fitted_model(self)
+        return trusted_predictor(model, X, offset) if check else model.linear_predictor(X, offset)
+
+
+Fitted = NetworkEstimator | FittedModel
+
+
+def fitted_model(model: Fitted) -> FittedModel:
+    """The `FittedModel` of a fitted estimator, or the one that is given."""
+    if isinstance(model, FittedModel):
+        return model
+    require_estimator(model)
+    if "model_" not in vars(model):
+        check_is_fitted(model)
+    return model.model_
+
+
+def require_estimator(estimator: object) -> None:
+    if not isinstance(estimator, NetworkEstimator):
         raise InputError(
-            f"X lacks {len(missing):,} of the model's {np.count_nonzero(self.coef_):,} features, "
-            f"which carry {weight[missing].sum() / weight.sum():.1%} of its coefficient weight: "
-            f"{self._names.describe(missing)}. Add them, refit on the genes that both cohorts "
-            "measure, or fill them with the training means in `mean_`."
+            "This needs a netpen estimator, such as NetworkCoxCV(network=network), not a "
+            f"{type(estimator).__name__}."
         )

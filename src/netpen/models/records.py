@@ -1,4 +1,4 @@
-"""The layout of a saved model, version 1. docs/model-file.md describes each field."""
+"""The layout of a saved model, version 2. docs/model-file.md describes each field."""
 
 from typing import Literal, Self
 
@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue, model_validator
 from netpen.preprocessing import Preparation
 
 
-class _Record(BaseModel):
+class Record(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
 
 
@@ -26,7 +26,7 @@ def _check_rising(*lists: list[float]) -> None:
         raise ValueError("a list is out of order")
 
 
-class Features(_Record):
+class FeaturesRecord(Record):
     """One entry a column of X."""
 
     names: list[str] | None
@@ -41,21 +41,23 @@ class Features(_Record):
         return self
 
 
-class Coefficients(_Record):
+class Coefficients(Record):
     """One entry a nonzero coefficient."""
 
     columns: list[int]
     values: list[float]
     medians: list[float] | None
+    lows: list[float] | None
+    highs: list[float] | None
 
     @model_validator(mode="after")
     def _agree(self) -> Self:
-        _check_lengths(self.columns, self.values, self.medians)
+        _check_lengths(self.columns, self.values, self.medians, self.lows, self.highs)
         _check_distinct(self.columns)
         return self
 
 
-class Graph(_Record):
+class Graph(Record):
     nodes: list[str] | list[int]
     source: list[int]
     target: list[int]
@@ -69,7 +71,7 @@ class Graph(_Record):
         return self
 
 
-class Baseline(_Record):
+class HazardRecord(Record):
     times: list[float]
     log_cumulative_hazard: list[float]
 
@@ -80,8 +82,8 @@ class Baseline(_Record):
         return self
 
 
-class Survival(_Record):
-    baselines: dict[str, Baseline]
+class Survival(Record):
+    baselines: dict[str, HazardRecord]
     follow_up: float
     risk_cutoffs: dict[Literal["2", "3", "4"], list[float]]
 
@@ -94,43 +96,33 @@ class Survival(_Record):
         return self
 
 
-class Tuning(_Record):
-    scoring: str
-    choice: str
-    results: dict[str, list[JsonValue]]
+class FingerprintsRecord(Record):
+    columns: list[int]
+    mixtures: list[list[int]]
 
 
-class ModelRecord(_Record):
+class ModelRecord(Record):
     estimator: str
     options: dict[str, JsonValue]
-    penalty: JsonValue
-    alpha: float
-    relax: float | None
-    kkt: float
     intercept: float
-    features: Features
+    features: FeaturesRecord
     coefficients: Coefficients
     network: Graph | None
     given_network: Graph | None
     classes: list[bool] | list[int] | list[float] | list[str] | None
     survival: Survival | None
-    tuning: Tuning | None
+    has_offset: bool
+    fingerprints: FingerprintsRecord | None
+    method: dict[str, JsonValue] | None
     preparation: Preparation | None
 
     @model_validator(mode="after")
     def _columns_exist(self) -> Self:
-        if not all(0 <= column < len(self.features.means) for column in self.coefficients.columns):
+        columns = self.coefficients.columns + (
+            self.fingerprints.columns if self.fingerprints else []
+        )
+        if not all(0 <= column < len(self.features.means) for column in columns):
             raise ValueError("a coefficient belongs to no feature")
         if self.network is not None:
             _check_lengths(self.network.nodes, self.features.means)
-        return self
-
-    @model_validator(mode="after")
-    def _parts_suit_the_estimator(self) -> Self:
-        if (
-            len(self.classes or ()) != 2 * ("Logistic" in self.estimator)
-            or (self.survival is not None) != ("Cox" in self.estimator)
-            or (self.tuning is not None) != self.estimator.endswith("CV")
-        ):
-            raise ValueError(f"classes, survival or tuning does not suit {self.estimator}")
         return self

@@ -7,38 +7,51 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from pydantic import ValidationError
-from sklearn.utils.validation import check_is_fitted
 
 from netpen.errors import InputError
+from netpen.families.hazard import Baseline, BaselineHazard
+from netpen.families.names import family_named
 from netpen.files import replacing
-from netpen.models import estimators, options, records
-from netpen.models.base import NetworkModel
-from netpen.models.hazard import BaselineHazard
+from netpen.models import options, records
+from netpen.models.base import NetworkEstimator, fitted_model
+from netpen.models.estimators import ESTIMATORS
+from netpen.models.features import Features
+from netpen.models.fingerprints import Fingerprints
+from netpen.models.fitted import FittedModel, Method
+from netpen.models.migrations import MIGRATIONS
+from netpen.models.penalized_fit import PenalizedFit
 from netpen.network import Network
-from netpen.penalties import as_penalty
+from netpen.typing import Floats
 from netpen.version import __version__
 
 FORMAT = "netpen-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-_ESTIMATORS = {
-    name: getattr(estimators, name)
-    for family in ("Cox", "Linear", "Logistic")
-    for name in (f"Network{family}", f"Network{family}CV")
-}
+_METHODS: dict[str, type[Method]] = {method.kind: method for method in (PenalizedFit,)}
 
 
-def save(model: NetworkModel, path: str | os.PathLike[str]) -> None:
-    """Write a fitted estimator to a JSON file. An earlier file is replaced in one step."""
-    if _ESTIMATORS.get(type(model).__name__) is not type(model):
+def save(model: NetworkEstimator, path: str | os.PathLike[str]) -> None:
+    """Write a fitted estimator to a JSON file, which holds no code.
+
+    Parameters
+    ----------
+    model : estimator
+    path : path
+        An earlier file is replaced in one step.
+
+    Examples
+    --------
+    >>> data = netpen.datasets.make_sun(n_modules=10)
+    >>> netpen.save(netpen.NetworkCox().fit(data.X, data.y), "model.json")
+    """
+    if ESTIMATORS.get(type(model).__name__) is not type(model):
         raise InputError(f"save takes a netpen estimator, not a {type(model).__name__}.")
-    check_is_fitted(model)
+    fitted = fitted_model(model)
     if Path(path).is_dir() or not Path(path).parent.is_dir():
         raise InputError(f"{path}: a model is saved as a file, in a folder that exists.")
     try:
-        content = _to_record(model).model_dump(mode="json")
+        content = _to_record(model, fitted).model_dump(mode="json")
     except ValidationError as error:
         raise InputError(f"This model cannot be saved as JSON: {_first_fault(error)}.") from None
     document = {
@@ -52,8 +65,26 @@ def save(model: NetworkModel, path: str | os.PathLike[str]) -> None:
         draft.write_text(json.dumps(document, allow_nan=False) + "\n", encoding="utf-8")
 
 
-def load(path: str | os.PathLike[str]) -> Any:
-    """The estimator in a file from `save`, or in the results folder of `netpen fit`."""
+def load(path: str | os.PathLike[str]) -> NetworkEstimator:
+    """Open a saved model, of this netpen or of any earlier one.
+
+    Parameters
+    ----------
+    path : path
+        A file from `save`, or the results folder of ``netpen fit``.
+
+    Returns
+    -------
+    estimator
+        Fitted, and of the class that was saved.
+
+    Examples
+    --------
+    >>> data = netpen.datasets.make_sun(n_modules=10)
+    >>> netpen.save(netpen.NetworkCox().fit(data.X, data.y), "model.json")
+    >>> netpen.load("model.json")
+    NetworkCox()
+    """
     file = Path(path, "model.json") if Path(path).is_dir() else Path(path)
     try:
         document = json.loads(file.read_bytes())
@@ -63,17 +94,20 @@ def load(path: str | os.PathLike[str]) -> Any:
         raise InputError(f"{file} is damaged or cut short, or is not JSON: {error}.") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f"{file} is not a netpen model file.")
-    version = document.get("format_version")
+    version: Any = document.get("format_version")
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(
             f"{file} has format version {version}, from a newer netpen; this one reads up to "
             f"version {FORMAT_VERSION}. Upgrade netpen."
         )
     damaged = f"{file} is damaged or was edited"
-    if version != FORMAT_VERSION or document.get("sha256") != _checksum(document.get("model")):
+    content: Any = document.get("model")
+    if version not in (*MIGRATIONS, FORMAT_VERSION) or document.get("sha256") != _checksum(content):
         raise InputError(f"{damaged}: it fails its checksum. Restore it from a copy, or fit again.")
     try:
-        return _from_record(records.ModelRecord.model_validate(document["model"]))
+        for earlier in range(version, FORMAT_VERSION):
+            content = MIGRATIONS[earlier](content)
+        return _from_record(records.ModelRecord.model_validate(content))
     except ValidationError as error:
         raise InputError(f"{damaged}: {_first_fault(error)}.") from None
     except (AttributeError, KeyError, TypeError, ValueError) as error:
@@ -90,93 +124,113 @@ def _checksum(content: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _to_record(model: Any) -> records.ModelRecord:
-    columns = np.flatnonzero(model.coef_)
-    given = model.get_params(deep=False)
-    network = given.pop("network")
+def _to_record(estimator: NetworkEstimator, model: FittedModel) -> records.ModelRecord:
+    given, features, used = estimator.get_params(deep=False), model.features, model.used
+    network, prints, method = given.pop("network"), model.fingerprints, model.method
+    has_range = not np.isnan(features.low[used]).any()
     return records.ModelRecord(
-        estimator=type(model).__name__,
+        estimator=type(estimator).__name__,
         options={name: options.encode(value) for name, value in given.items()},
-        penalty=options.encode(model.penalty_),
-        alpha=model.alpha_,
-        relax=model.relax_,
-        kkt=model.kkt_,
-        intercept=model.intercept_,
-        features=records.Features(
-            names=_as_list(getattr(model, "feature_names_in_", None)),
-            means=model.mean_.tolist(),
-            deviations=model.scale_.tolist(),
-            penalized=model.penalized_.tolist(),
+        intercept=model.intercept,
+        features=records.FeaturesRecord(
+            names=_as_list(features.names),
+            means=features.mean.tolist(),
+            deviations=features.scale.tolist(),
+            penalized=features.penalized.tolist(),
         ),
         coefficients=records.Coefficients(
-            columns=columns.tolist(),
-            values=model.coef_[columns].tolist(),
-            medians=None if model.medians_ is None else model.medians_[columns].tolist(),
+            columns=used.tolist(),
+            values=model.coef[used].tolist(),
+            medians=None if features.medians is None else features.medians[used].tolist(),
+            lows=features.low[used].tolist() if has_range else None,
+            highs=features.high[used].tolist() if has_range else None,
         ),
-        network=_to_graph(model.network_),
-        given_network=None if network is model.network_ else _to_graph(network),
-        classes=_as_list(getattr(model, "classes_", None)),
-        survival=_to_survival(model) if model.family == "cox" else None,
-        tuning=_to_tuning(model) if hasattr(model, "cv_results_") else None,
-        preparation=getattr(model, "preparation_", None),
+        network=_to_graph(model.network),
+        given_network=None if network is model.network else _to_graph(network),
+        classes=_as_list(model.classes),
+        survival=_to_survival(model.baseline) if model.baseline else None,
+        has_offset=model.has_offset,
+        fingerprints=None
+        if prints is None
+        else records.FingerprintsRecord(
+            columns=prints.columns.tolist(), mixtures=prints.mixtures.tolist()
+        ),
+        preparation=model.preparation,
+        method={"kind": method.kind} | method.to_record() if method else None,
     )
 
 
-def _to_survival(model: Any) -> records.Survival:
-    baselines = {
-        stratum: records.Baseline(
-            times=hazard.times.tolist(), log_cumulative_hazard=hazard.log_cumulative.tolist()
-        )
-        for stratum, hazard in model.baseline_hazard_.items()
-    }
-    cutoffs: Any = {str(count): cuts.tolist() for count, cuts in model.group_cutoffs_.items()}
-    return records.Survival(baselines=baselines, follow_up=model.follow_up_, risk_cutoffs=cutoffs)
-
-
-def _to_tuning(model: Any) -> records.Tuning:
-    table = model.cv_results_
-    results = table.astype(object).where(table.notna(), None).to_dict("list")
-    return records.Tuning(scoring=model.scoring_, choice=model.choice_, results=results)
-
-
-def _from_record(record: records.ModelRecord) -> Any:
+def _from_record(record: records.ModelRecord) -> NetworkEstimator:
     given = {name: options.decode(value) for name, value in record.options.items()}
     given = {name: value for name, value in given.items() if value is not options.NOT_SAVED}
     network = _from_graph(record.network)
-    model = _ESTIMATORS[record.estimator](
+    estimator = ESTIMATORS[record.estimator](
         network=_from_graph(record.given_network) or network, **given
     )
-    features, nonzero = record.features, record.coefficients
-    if features.names is not None:
-        model.feature_names_in_ = np.array(features.names, dtype=object)
-    model.n_features_in_ = count = len(features.means)
-    model.mean_, model.scale_ = np.array(features.means), np.array(features.deviations)
-    model.penalized_, model.network_ = np.array(features.penalized), network
-    model.coef_, model.intercept_ = np.zeros(count), record.intercept
-    model.coef_[nonzero.columns] = nonzero.values
-    model.medians_ = None if nonzero.medians is None else np.full(count, np.nan)
-    if model.medians_ is not None:
-        model.medians_[nonzero.columns] = nonzero.medians
-    model.penalty_ = as_penalty(options.decode(record.penalty), network is not None)
-    model.alpha_ = record.alpha
-    model.relax_, model.kkt_ = record.relax, record.kkt
-    if record.classes is not None:
-        model.classes_ = np.array(record.classes)
-    if record.survival is not None:
-        model.baseline_hazard_ = {
-            stratum: BaselineHazard(np.array(step.times), np.array(step.log_cumulative_hazard))
-            for stratum, step in record.survival.baselines.items()
-        }
-        model.follow_up_ = record.survival.follow_up
-        cutoffs = record.survival.risk_cutoffs
-        model.group_cutoffs_ = {int(groups): np.array(cuts) for groups, cuts in cutoffs.items()}
-    if record.tuning is not None:
-        model.scoring_, model.choice_ = record.tuning.scoring, record.tuning.choice
-        table = pd.DataFrame(record.tuning.results)
-        model.cv_results_ = table.astype(dict.fromkeys(table.columns[table.isna().all()], float))
-    if record.preparation is not None:
-        model.preparation_ = record.preparation
-    return model
+    saved, nonzero, prints = record.features, record.coefficients, record.fingerprints
+
+    def spread(values: list[float] | None, others: float = np.nan) -> Floats:
+        column = np.full(len(saved.means), others)
+        column[nonzero.columns] = others if values is None else values
+        return column
+
+    method: Any = dict(record.method or {})
+    estimator.model_ = FittedModel(
+        family=family_named(estimator.family),
+        features=Features(
+            names=None if saved.names is None else np.array(saved.names, dtype=object),
+            mean=np.array(saved.means),
+            scale=np.array(saved.deviations),
+            penalized=np.array(saved.penalized),
+            medians=None if nonzero.medians is None else spread(nonzero.medians),
+            low=spread(nonzero.lows),
+            high=spread(nonzero.highs),
+        ),
+        coef=spread(nonzero.values, 0.0),
+        intercept=record.intercept,
+        network=network,
+        classes=None if record.classes is None else np.array(record.classes),
+        baseline=_from_survival(record.survival) if record.survival else None,
+        has_offset=record.has_offset,
+        fingerprints=Fingerprints(np.array(prints.columns), np.array(prints.mixtures))
+        if prints
+        else None,
+        preparation=record.preparation,
+        method=_METHODS[method.pop("kind")].from_record(method, len(saved.means))
+        if method
+        else None,
+    )
+    _check_parts(estimator)
+    return estimator
+
+
+def _check_parts(estimator: NetworkEstimator) -> None:
+    """The model must have all that its estimator shows of it."""
+    shown = [name for name in dir(type(estimator)) if name[0] != "_" and name[-1] == "_"]
+    lacking = {name for name in shown if not hasattr(estimator, name)}
+    classes = getattr(estimator, "classes_", (0, 1))
+    if lacking - {"feature_names_in_", "preparation_"} or np.shape(classes) != (2,):
+        raise ValueError(f"its parts do not suit {type(estimator).__name__}")
+
+
+def _to_survival(baseline: Baseline) -> records.Survival:
+    hazards = {
+        stratum: records.HazardRecord(
+            times=hazard.times.tolist(), log_cumulative_hazard=hazard.log_cumulative.tolist()
+        )
+        for stratum, hazard in baseline.hazards.items()
+    }
+    cutoffs: Any = {str(count): cuts.tolist() for count, cuts in baseline.cutoffs.items()}
+    return records.Survival(baselines=hazards, follow_up=baseline.follow_up, risk_cutoffs=cutoffs)
+
+
+def _from_survival(saved: records.Survival) -> Baseline:
+    hazards = {
+        stratum: BaselineHazard(np.array(step.times), np.array(step.log_cumulative_hazard))
+        for stratum, step in saved.baselines.items()
+    }
+    cutoffs = {int(groups): np.array(cuts) for groups, cuts in saved.risk_cutoffs.items()}
+    return Baseline(hazards, saved.follow_up, cutoffs)
 
 
 def _as_list(values: Any) -> Any:

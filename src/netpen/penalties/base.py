@@ -7,13 +7,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from netpen.checks import check_choice, check_number
 from netpen.errors import InputError
 from netpen.network import Network
 from netpen.network.columns import ColumnNames
@@ -28,28 +28,6 @@ from netpen.solvers.problem import (
 from netpen.typing import Floats
 
 _DEFAULT_CONCAVITY = {"mcp": 3.0, "scad": 3.7}
-
-
-def check_number(
-    value: Any, name: str, low: float, high: float = math.inf, *, above: bool = False
-) -> float:
-    """A finite number from `low` (or `above` it) to `high`."""
-    is_number = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
-    if not (is_number and (value > low if above else value >= low) and value <= high):
-        limits = f"{'above' if above else 'at least'} {low:g}"
-        limits += f" and at most {high:g}" if high < math.inf else ""
-        raise InputError(f"{name} must be a number {limits}, not {value!r}.")
-    return float(value)
-
-
-def check_choice(value: Any, name: str, choices: Any) -> None:
-    if not (value is None or isinstance(value, str)) or value not in choices:
-        raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
-
-
-def check_flag(value: Any, name: str) -> None:
-    if not isinstance(value, bool | np.bool_):
-        raise InputError(f"{name} must be True or False, not {value!r}.")
 
 
 def _comparable(option: Any) -> Any:
@@ -111,6 +89,7 @@ class Penalty(BaseEstimator, ABC):
     l1_ratio: float
     concave: str | None
     concavity: float | None
+    uses_edges: ClassVar[bool] = False
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and _comparable(vars(self)) == _comparable(vars(other))
@@ -131,6 +110,34 @@ class Penalty(BaseEstimator, ABC):
     @abstractmethod
     def resolve(self, setting: Setting) -> Terms:
         """The convex penalty on these training rows."""
+
+    @property
+    def uses_gene_sets(self) -> bool:
+        return False
+
+    def uses_network(self, network: Network | None) -> bool:
+        """Whether gene sets, or any edge of this network, enter the penalty."""
+        has_edges = network is not None and network.n_edges > 0
+        return self.uses_gene_sets or (self.uses_edges and has_edges)
+
+    def shuffled(self, random: np.random.Generator) -> Self:
+        """The penalty with whatever it knows of the genes dealt out at random."""
+        return self
+
+    @property
+    def reference(self) -> str | None:
+        """The paper that defines the penalty."""
+        return None
+
+    @abstractmethod
+    def _name_and_details(self, ratio: str) -> tuple[str, list[str]]:
+        """Words for a reader, given those for the l1_ratio."""
+
+    def describe(self) -> str:
+        """The penalty in words."""
+        name, details = self._name_and_details(f"L1 ratio {self.l1_ratio:.3g}")
+        details += [f"reweighted by {self.concave.upper()}"] if self.concave else []
+        return name + f" ({', '.join(details)})" * bool(details)
 
     @property
     def is_convex(self) -> bool:

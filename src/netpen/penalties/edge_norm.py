@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Iterator, MappingView
-from typing import Any
+from copy import copy
+from typing import Literal, Self
 
 import numpy as np
 
+from netpen.checks import check_choice, check_number
 from netpen.errors import InputError, list_some
 from netpen.network import Network
 from netpen.network.graph import MIN_OVERLAP, members_of
 from netpen.network.labels import match_labels
-from netpen.penalties.base import Penalty, Setting, Terms, check_choice, check_number
-from netpen.solvers.problem import NO_NORMS, Norms, as_index, diagonal_quadratic
-from netpen.typing import Floats, Indices
+from netpen.penalties.base import Penalty, Setting, Terms
+from netpen.references import PAN
+from netpen.solvers.problem import NO_NORMS, Norms, as_index, diagonal_quadratic, entry_weights
+from netpen.typing import Floats, GeneSets, Indices, PerColumn
 
 
 class EdgeNorm(Penalty):
@@ -24,25 +27,41 @@ class EdgeNorm(Penalty):
 
     Parameters
     ----------
-    gamma : from 1 to `math.inf`. A larger one pulls neighbours' sizes closer together.
-    weights : the a_j. Neighbours get similar |b| / d under "degree", |b| / sqrt(d) under
-        "sqrt_degree" and |b| under "equal"; an array gives one a column.
-    extra_l1 : a number (Pan's L1-A) or one a column (L1-T).
-    isolated_weight : under "degree", a linked gene that enters alone pays 2^(1 - 1/gamma) |b|.
-        So Pan's weight of 1 favours the genes with no edge, and that factor treats all alike.
-    gene_sets : a mapping or list of sets; each adds size^(1 - 1/gamma) ||b_set||_gamma.
-    concave, concavity : as for `ElasticNet`.
+    gamma : float, default 2
+        From 1 to `math.inf`. A larger one pulls neighbours' sizes closer together.
+    weights : str, array-like or mapping, default "degree"
+        The a_j. Neighbours get similar |b| / d under "degree", |b| / sqrt(d) under "sqrt_degree"
+        and |b| under "equal"; an array gives one a column.
+    l1_ratio : float, default 1
+        Below 1, a ridge term joins.
+    extra_l1 : float, array-like or mapping, default 0
+        A number (Pan's L1-A) or one a column (L1-T).
+    isolated_weight : float or "fair", default 1
+        Pan's 1 favours the genes with no edge, since a linked gene that enters alone pays more.
+        "fair" is what the median linked gene pays: 2^(1 - 1/gamma) under "degree".
+    gene_sets : mapping or list of sets, optional
+        Each set adds size^(1 - 1/gamma) ||b_set||_gamma.
+    concave, concavity
+        As for `ElasticNet`.
+
+    Examples
+    --------
+    >>> netpen.EdgeNorm(8, "sqrt_degree").describe()
+    'the edge norm (gamma 8, sqrt degree weights)'
     """
+
+    uses_edges = True
+    reference = PAN
 
     def __init__(
         self,
         gamma: float = 2,
-        weights: Any = "degree",
+        weights: str | PerColumn = "degree",
         l1_ratio: float = 1.0,
-        extra_l1: Any = 0.0,
+        extra_l1: PerColumn = 0.0,
         *,
-        isolated_weight: float = 1.0,
-        gene_sets: Any = None,
+        isolated_weight: float | Literal["fair"] = 1.0,
+        gene_sets: GeneSets | None = None,
         concave: str | None = None,
         concavity: float | None = None,
     ) -> None:
@@ -59,7 +78,10 @@ class EdgeNorm(Penalty):
         super().check()
         if not (np.isscalar(self.gamma) and self.gamma == math.inf):
             check_number(self.gamma, "gamma, unless it is math.inf,", 1)
-        check_number(self.isolated_weight, "isolated_weight", 0, above=True)
+        if self.isolated_weight != "fair":
+            check_number(
+                self.isolated_weight, "isolated_weight, unless it is 'fair',", 0, above=True
+            )
         if isinstance(self.weights, str):
             check_choice(self.weights, "weights", ("degree", "sqrt_degree", "equal"))
         if isinstance(self.gene_sets, Iterator | MappingView):
@@ -89,10 +111,36 @@ class EdgeNorm(Penalty):
             sizes**exponent,
             1 / exponent if exponent else math.inf,
         )
-        lone_l1 = np.full(len(factors), float(self.isolated_weight))
+        lone_l1 = np.full(len(factors), self._isolated_price(norms, factors))
         lone_l1[genes] = 0.0
         l1_parts = np.stack([lone_l1, np.append(extra_l1, 0.0)]) * factors
         return Terms(l1_parts, diagonal_quadratic(factors), norms if len(genes) else NO_NORMS)
+
+    def _isolated_price(self, norms: Norms, factors: Floats) -> float:
+        if self.isolated_weight != "fair":
+            return float(self.isolated_weight)
+        alone = np.bincount(norms.genes, entry_weights(norms), len(factors))
+        return float(np.median(alone[alone > 0] / factors[alone > 0])) if alone.any() else 1.0
+
+    @property
+    def uses_gene_sets(self) -> bool:
+        return self.gene_sets is not None
+
+    def shuffled(self, random: np.random.Generator) -> Self:
+        """The same memberships, dealt out at random to sets of the same sizes."""
+        if self.gene_sets is None:
+            return self
+        sets = members_of(self.gene_sets)
+        members = random.permutation(np.array([gene for each in sets for gene in each], object))
+        parts = np.split(members, np.cumsum(list(map(len, sets)))[:-1])
+        return copy(self).set_params(gene_sets=[part.tolist() for part in parts])
+
+    def _name_and_details(self, ratio: str) -> tuple[str, list[str]]:
+        details = [f"gamma {self.gamma:g}".replace("inf", "infinity")]
+        rule = self.weights if isinstance(self.weights, str) else "given"
+        details += [f"{rule.replace('_', ' ')} weights"] * (rule != "degree")
+        details += [ratio] * (self.l1_ratio < 1)
+        return "a norm on gene sets" if self.uses_gene_sets else "the edge norm", details
 
     def _gene_weights(self, setting: Setting, degrees: Floats) -> Floats:
         if isinstance(self.weights, str):

@@ -1,7 +1,6 @@
 """Short names for the penalties."""
 
 from collections.abc import Callable
-from typing import Any
 
 from netpen.errors import InputError
 from netpen.penalties.base import Penalty
@@ -15,11 +14,13 @@ PENALTY_NAMES: dict[str, Callable[[], Penalty]] = {
     "enet": ElasticNet,
     "lnet": lambda: Laplacian(signs="same"),
     "adalnet": Laplacian,
-    "edge": EdgeNorm,
+    "signed": lambda: Laplacian(signs="edges"),
+    # Under Pan's weight of 1, a real network's unlinked genes take over the selection.
+    "edge": lambda: EdgeNorm(isolated_weight="fair"),
 }
 
 
-def as_penalty(penalty: Any, has_network: bool) -> Penalty:
+def as_penalty(penalty: Penalty | str | None, has_network: bool) -> Penalty:
     """A checked penalty from itself or its name. None is AdaLnet, or else the elastic net."""
     if penalty is None:
         penalty = "adalnet" if has_network else "enet"

@@ -6,8 +6,6 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from netpen.analysis import Evaluation, RandomSignatures, Smoothness, Stability
-from netpen.analysis.performance import CHANCE
-from netpen.analysis.study import feature_labels
 from netpen.analysis.wording import p_text
 from netpen.plots import style
 from netpen.typing import Floats
@@ -21,7 +19,7 @@ def stability(result: Stability, *, labelled: int = 10, ax: Axes | None = None) 
     Of a grid over l1_ratio, the ratio nearest the model's is drawn.
     """
     ax = style.prepare(ax)
-    distance = np.abs(result.l1_ratios - result.model.penalty_.l1_ratio)
+    distance = np.abs(result.l1_ratios - result.l1_ratio)
     points = np.flatnonzero((distance == distance.min(initial=1)) & (result.alphas > 0))
     alphas, shares = result.alphas[points], result.counts[points] / result.n_subsamples
     if not shares.any():
@@ -46,7 +44,7 @@ def stability(result: Stability, *, labelled: int = 10, ax: Axes | None = None) 
     )
     named = genes[:labelled]
     style.label_line_ends(
-        ax, list(feature_labels(result.model)[named]), list(shares[-1, named]), colors
+        ax, list(result.model.features.labels[named]), list(shares[-1, named]), colors
     )
     style.legend_above(ax)
     return ax
@@ -68,7 +66,7 @@ def performance(result: Evaluation, *, ax: Axes | None = None) -> Axes:
             ha="center",
             fontsize="small",
         )
-    ax.axvline(CHANCE[result.family], color=style.PALE, lw=1, ls="--", zorder=0)
+    ax.axvline(result.outcome.chance, color=style.PALE, lw=1, ls="--", zorder=0)
     ax.set_yticks(range(len(scores)), [result.labels[method] for method in scores.index])
     ax.set(ylim=(len(scores) - 0.5, -0.7), xlabel=f"{result.metric} on held-out samples")
     ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))

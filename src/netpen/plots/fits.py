@@ -1,15 +1,16 @@
 """Coefficients, their paths, and tuning curves."""
 
 from itertools import cycle
-from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
 from netpen.errors import InputError
 from netpen.fitting import Path
+from netpen.models.base import Fitted, fitted_model
 from netpen.plots import style
 
 _SCORES = {
@@ -22,9 +23,10 @@ _SCORES = {
 }
 
 
-def coefficients(model: Any, *, most: int = 20, ax: Axes | None = None) -> Axes:
+def coefficients(model: Fitted, *, most: int = 20, ax: Axes | None = None) -> Axes:
     """The `most` largest gene effects, per standard deviation."""
-    genes = model.summary().query("penalized").head(most)
+    fitted = fitted_model(model)
+    genes, words = fitted.summary().query("penalized").head(most), fitted.family.words
     ax = style.prepare(ax, (5.0, 1.2 + 0.22 * len(genes)))
     if genes.empty:
         return style.say_nothing_to_show(ax, "No gene is selected")
@@ -32,9 +34,9 @@ def coefficients(model: Any, *, most: int = 20, ax: Axes | None = None) -> Axes:
     ax.barh(rows, effects, 0.7, color=np.where(effects > 0, style.RED, style.BLUE))
     ax.set_yticks(rows, [style.literal(name) for name in genes["feature"]])
     ax.axvline(0, color=style.GREY, lw=0.8)
-    lower, higher = style.DIRECTIONS[model.family]
+    lower, higher = words.directions
     reach = 1.05 * np.abs(effects).max()
-    label = f"{style.EFFECT_LABELS[model.family]} per standard deviation\n← {lower}  |  {higher} →"
+    label = f"{words.effect.capitalize()} per standard deviation\n← {lower}  |  {higher} →"
     ax.set(xlim=(-reach, reach), ylim=(len(genes) - 0.4, -0.6), xlabel=label)
     ax.xaxis.set_major_locator(MaxNLocator(5, symmetric=True))
     ax.spines["left"].set_visible(False)
@@ -64,17 +66,18 @@ def coefficient_path(path: Path, *, labelled: int = 8, ax: Axes | None = None) -
     return ax
 
 
-def cv_curve(model: Any, *, ax: Axes | None = None) -> Axes:
+def cv_curve(model: Fitted, *, ax: Axes | None = None) -> Axes:
     """Each candidate's tuning score against its number of genes, and the point that was chosen.
 
     Refits are dashed. The band is one standard error about the chosen curve.
     """
-    if not hasattr(model, "cv_results_"):
+    tuning = getattr(fitted_model(model).method, "tuning", None)
+    if tuning is None:
         raise InputError("cv_curve needs a fitted CV estimator, such as NetworkCoxCV.")
-    ax, results = style.prepare(ax), model.cv_results_
+    ax, results = style.prepare(ax), tuning.results
     chosen = results[results["chosen"]].iloc[0]
-    for (_, tried), color in zip(results.groupby("candidate"), cycle(style.COLORS)):
-        label = style.literal(tried["penalty"].iloc[0], 44)
+    for (number, tried), color in zip(results.groupby("candidate"), cycle(style.COLORS)):
+        label = style.literal(tuning.labels[number], 70)
         for relax, curve in tried.groupby(tried["relax"].fillna(0)):
             sizes, scores, is_chosen = (
                 curve["mean_selected"],
@@ -111,13 +114,13 @@ def cv_curve(model: Any, *, ax: Axes | None = None) -> Axes:
     ax.xaxis.set_major_formatter("{x:,.0f}")
     ax.set_xlim(0, 1.1 * max(results["mean_selected"].max(), 1))
     ax.set(
-        xlabel="Genes in the model (mean over folds)", ylabel=_SCORES.get(model.scoring_, "Score")
+        xlabel="Genes in the model (mean over folds)", ylabel=_SCORES.get(tuning.scoring, "Score")
     )
     style.legend_above(ax)
     return ax
 
 
-def _zoom_to_contenders(ax: Axes, results: Any, chosen: Any) -> None:
+def _zoom_to_contenders(ax: Axes, results: pd.DataFrame, chosen: pd.Series) -> None:
     """Overfitted models can be far worse than none, and would flatten the part that matters."""
     scores, best = results["mean_score"], chosen["mean_score"]
     empty = scores[results["mean_selected"].idxmin()]

@@ -1,7 +1,5 @@
 """The selected subnetworks."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -13,6 +11,7 @@ from matplotlib.path import Path
 from scipy import sparse
 
 from netpen import analysis
+from netpen.models.base import Fitted, fitted_model
 from netpen.plots import layout, style
 from netpen.typing import Indices
 
@@ -21,7 +20,7 @@ _MOST_PARTS = 9
 _LEAST_CORE = 6
 
 
-def subnetworks(model: Any, *, most: int = 90, ax: Axes | None = None) -> Axes:
+def subnetworks(model: Fitted, *, most: int = 90, ax: Axes | None = None) -> Axes:
     """The largest subnetworks of a model's genes, in up to `most` genes, coloured by effect.
 
     A subnetwork of more than half that size is cut to the largest effects around its hub. The
@@ -51,7 +50,7 @@ def subnetworks(model: Any, *, most: int = 90, ax: Axes | None = None) -> Axes:
     height = max(panel.corner[1] + panel.size[1] for panel in panels) + 1
     ax.set(xlim=(0, layout.COLUMNS), ylim=(height + 0.05, -0.05))
     ax.set_axis_off()
-    lower, higher = style.DIRECTIONS[model.family]
+    lower, higher = fitted_model(model).family.words.directions
     key = [
         Patch(fc=_tint(1), label=f"High expression, {higher}"),
         Patch(fc=_tint(-1), label=f"High expression, {lower}"),

@@ -209,7 +209,7 @@ def calibration(
     )
     low, high = np.nanmin(groups.iloc[:, 1:]), np.nanmax(groups.iloc[:, 1:])
     low, high = low - 0.05 * (high - low) - 1e-9, high + 0.05 * (high - low) + 1e-9
-    if result.family != "linear":
+    if result.family.predicts_probability:
         low, high = 0, min(high, 1)
         for axis in (ax.xaxis, ax.yaxis):
             style.percent_axis(axis, high)

@@ -28,18 +28,6 @@ DASHES = ("-", "--", "-.", ":")
 COLUMN, PAGE = 3.5, 7.2
 INK, GREY, PALE = "#1c2733", "#66727f", "#c9d1d9"
 
-EFFECT_LABELS = {
-    "cox": "Log hazard ratio",
-    "logistic": "Log odds ratio",
-    "linear": "Change in outcome",
-}
-# What a negative and a positive coefficient mean.
-DIRECTIONS = {
-    "cox": ("lower risk", "higher risk"),
-    "logistic": ("lower odds", "higher odds"),
-    "linear": ("lower outcome", "higher outcome"),
-}
-
 
 def prepare(ax: Axes | None, size: tuple[float, float] = (6.0, 4.0)) -> Axes:
     """The axes to draw on, with light frames."""

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from netpen.analysis.absolute_risk import trained_outcome
-from netpen.models.hazard import NO_STRATUM
+from netpen.families.hazard import NO_STRATUM, Baseline
+from netpen.models.fitted import FittedModel
 
 _TRANSFORMS = {
     "none": "the values of the expression file",
@@ -27,27 +27,24 @@ class Equation(NamedTuple):
     baseline: list[tuple[float, float]]  # times, and survival at a score of 0
 
 
-def equation_of(model: Any) -> Equation:
-    table = model.summary().query("coefficient != 0")
-    constant = -model.mean_ @ model.coef_ if model.family == "cox" else model.intercept_
-    preparation = getattr(model, "preparation_", None)
+def equation_of(model: FittedModel) -> Equation:
+    table, preparation = model.summary().query("coefficient != 0"), model.preparation
     return Equation(
-        float(constant) + 0.0,
+        float(model.level - model.features.mean @ model.coef) + 0.0,
         list(zip(table["feature"], table["coefficient"], strict=True)),
         _TRANSFORMS[preparation.transform.name] if preparation else "the values of X",
-        getattr(preparation, "offset", None),
-        _baseline(model),
+        (preparation and preparation.offset) or ("offset" if model.has_offset else None),
+        _baseline(model.baseline, model.horizon),
     )
 
 
-def _baseline(model: Any) -> list[tuple[float, float]]:
-    hazard = getattr(model, "baseline_hazard_", {}).get(NO_STRATUM)
-    if hazard is None:
+def _baseline(baseline: Baseline | None, horizon: float | None) -> list[tuple[float, float]]:
+    if baseline is None or baseline.is_stratified:
         return []
+    hazard = baseline.hazards[NO_STRATUM]
     rounded = [float(f"{time:.1g}") for time in np.quantile(hazard.times, _EVENT_QUANTILES)]
-    horizon = getattr(trained_outcome(model), "horizon", None)
     times = np.unique(rounded + ([horizon] if horizon else []))
-    times = times[times <= model.follow_up_]
+    times = times[times <= baseline.follow_up]
     return list(
         zip(times, np.exp(-np.exp(np.minimum(hazard.log_cumulative_at(times), 700))), strict=True)
     )

@@ -11,20 +11,21 @@ from markupsafe import Markup
 
 from netpen import plots
 from netpen.analysis import Evaluation, Smoothness, Stability, Subnetworks, subnetworks
-from netpen.analysis.evaluation.baselines import chose_network
 from netpen.analysis.wording import counted
 from netpen.errors import list_some
+from netpen.models.base import Fitted, fitted_model
+from netpen.models.fitted import FittedModel
 from netpen.report.flow import Account
 from netpen.report.methods import Methods
 from netpen.report.page import Finding, svg, write_page
-from netpen.report.subject import shared_content, time_unit_of
+from netpen.report.subject import shared_content
 
 _EFFECTS_DRAWN = 20
 
 
 def write_report(
     path: str | os.PathLike[str],
-    model: Any,
+    model: Fitted,
     *,
     evaluation: Evaluation | None = None,
     stability: Stability | None = None,
@@ -37,8 +38,9 @@ def write_report(
 
     `account` is a `Cohort`'s, and gives the patient flow and the gene matching.
     """
+    ties, model = getattr(model, "ties", None), fitted_model(model)
     found, methods, figures = subnetworks(model, stability), Methods(), {}
-    methods.add_model(model)
+    methods.add_model(model, ties)
     if found.genes.empty:
         enrichment = diagnostics = None
     if len(found.genes):
@@ -46,11 +48,11 @@ def write_report(
         figures["effects"] = svg(plots.coefficients, model, most=_EFFECTS_DRAWN, size=(4.7, height))
     if len(found.table):
         figures["subnetworks"] = svg(plots.subnetworks, model)
-    if hasattr(model, "cv_results_"):
+    if getattr(model.method, "tuning", None):
         figures["tuning"] = svg(plots.cv_curve, model)
     if evaluation is not None:
         methods.add_evaluation(evaluation)
-        figures |= _performance_figures(evaluation, time_unit_of(model))
+        figures |= _performance_figures(evaluation, model.time_unit)
     if stability is not None:
         methods.add_stability(stability)
         figures["stability"] = svg(plots.stability, stability)
@@ -70,7 +72,7 @@ def write_report(
             _genes(model, found),
             _stability(stability, evaluation),
         ],
-        model=model,
+        explanation=model.method and model.method.explanation,
         found=found,
         covariates=model.summary().query("not penalized"),
         evaluation=evaluation,
@@ -89,7 +91,7 @@ def _performance_figures(evaluation: Evaluation, time_unit: str | None) -> dict[
         figures["calibration"] = svg(
             plots.calibration, evaluation.calibration, time_unit=time_unit, size=(4.7, 3.9)
         )
-    if evaluation.family != "cox":
+    if not evaluation.outcome.has_times:
         return figures
     table, outcome = evaluation.first_repeat()
     # A fold whose model has no genes puts its patients in neither group.
@@ -129,7 +131,7 @@ def _performance_findings(evaluation: Evaluation | None) -> list[Finding]:
     return findings
 
 
-def _genes(model: Any, found: Subnetworks) -> Finding:
+def _genes(model: FittedModel, found: Subnetworks) -> Finding:
     question, count = "Which genes are in the model?", len(found.genes)
     if not count:
         reason = (
@@ -141,12 +143,12 @@ def _genes(model: Any, found: Subnetworks) -> Finding:
             "None",
             "plain",
             reason
-            if hasattr(model, "cv_results_")
+            if getattr(model.method, "tuning", None)
             else "The penalty is too strong to let any gene in.",
         )
     detail = f"Largest effects first: {list_some(found.genes['feature'])}."
-    if model.network_ is not None:
-        detail += " The model's penalty does not use the network." * (not chose_network(model))
+    if model.network is not None:
+        detail += " The model's penalty does not use the network." * (not model.uses_network)
         detail += f" {found.describe()}"
     return Finding(question, counted(count, "gene"), "plain", detail)
 

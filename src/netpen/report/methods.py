@@ -2,38 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from netpen.analysis import Evaluation, Smoothness, Stability, Validation
-from netpen.penalties import EdgeNorm, Laplacian
+from netpen.models.fitted import FittedModel
+from netpen.references import MEINSHAUSEN, SHAH, SUN, VENET
 from netpen.version import __version__
 
-_SUN = (
-    "Sun H, Lin W, Feng R, Li H (2014). Network-regularized high-dimensional Cox regression for "
-    "analysis of genomic data. Statistica Sinica 24(3)."
-)
-_PAN = (
-    "Pan W, Xie B, Shen X (2010). Incorporating predictor network in penalized regression with "
-    "application to microarray data. Biometrics 66(2)."
-)
-_ZOU = (
-    "Zou H, Hastie T (2005). Regularization and variable selection via the elastic net. Journal of "
-    "the Royal Statistical Society B 67, 301-320."
-)
-_MEINSHAUSEN = (
-    "Meinshausen N, Bühlmann P (2010). Stability selection. Journal of the Royal Statistical "
-    "Society B 72, 417-473."
-)
-_SHAH = (
-    "Shah RD, Samworth RJ (2013). Variable selection with error control: another look at stability "
-    "selection. Journal of the Royal Statistical Society B 75, 55-80."
-)
-_VENET = (
-    "Venet D, Dumont JE, Detours V (2011). Most random gene expression signatures are "
-    "significantly associated with breast cancer outcome. PLoS Computational Biology 7, "
-    "e1002240."
-)
-MODEL_NAMES = {"cox": "Cox", "linear": "linear", "logistic": "logistic"}
 _BASELINE_WORDS = {
     "covariates": "the model without genes",
     "lasso": "the lasso",
@@ -58,48 +31,28 @@ class Methods:
             self.references.append(reference)
         return f"[{self.references.index(reference) + 1}]"
 
-    def add_model(self, model: Any) -> None:
-        penalty, ties = model.penalty_, getattr(model, "ties", None)
-        ratio = f"L1 ratio {penalty.l1_ratio:g}"
-        if isinstance(penalty, Laplacian):
-            kind = f"a network Laplacian penalty ({ratio}) {self.cite(_SUN)}"
-        elif isinstance(penalty, EdgeNorm):
-            units = "the network's edges" if penalty.gene_sets is None else "gene sets"
-            kind = f"a norm penalty on {units} (gamma {penalty.gamma:g}, {ratio}) {self.cite(_PAN)}"
-        elif 0 < penalty.l1_ratio < 1:
-            kind = f"the elastic net ({ratio}) {self.cite(_ZOU)}"
-        else:
-            kind = "the lasso" if penalty.l1_ratio else "a ridge penalty"
-        scaled = " standardized" * bool(model.standardize)
-        self.say(
-            f"A {MODEL_NAMES[model.family]} regression model"
+    def add_model(self, model: FittedModel, ties: str | None = None) -> None:
+        features = model.features
+        subject = (
+            f"A {model.family.words.model} regression model"
             + (f", with {ties.capitalize()}'s rule for ties," if ties else "")
-            + f" was fitted to {model.penalized_.sum():,}{scaled} "
-            f"genes under {kind} at alpha {model.alpha_:.3g}, using netpen {__version__}."
+            + f" was fitted by netpen {__version__} to {features.penalized.sum():,} genes"
         )
-        if penalty.concave:
-            self.say(f"The penalty was reweighted by {penalty.concave.upper()}.")
-        covariates = model.summary().query("not penalized")["feature"]
+        self.sentences += (
+            model.method.sentences(subject, self.cite) if model.method else [f"{subject}."]
+        )
+        covariates = features.labels[~features.penalized]
         if len(covariates):
             self.say(f"These covariates were not penalized: {', '.join(map(str, covariates))}.")
-        if len(getattr(model, "baseline_hazard_", ())) > 1:
-            self.say(f"Each of {len(model.baseline_hazard_):,} strata had its own baseline hazard.")
-        if model.relax_ is not None:
-            self.say(f"The selected genes were refitted under a ridge penalty of {model.relax_:g}.")
-        if model.impute:
+        if model.baseline is not None and len(model.baseline.hazards) > 1:
+            self.say(f"Each of {len(model.baseline.hazards):,} strata had its own baseline hazard.")
+        if features.medians is not None:
             self.say("Missing values were replaced by the medians of the training samples.")
-        if hasattr(model, "cv_results_"):
-            folds = model.cv_results_.filter(like="split").shape[1]
-            basis = f"by cross-validation over {folds} folds" if folds > 1 else "on a tuning set"
-            rule = ", with the one-standard-error rule" * (model.rule == "1se")
-            tried = model.cv_results_["candidate"].nunique()
-            how = f"chosen from {tried} candidates and tuned" if tried > 1 else "tuned"
-            self.say(f"The penalty was {how} {basis}{rule}.")
 
     def add_stability(self, result: Stability) -> None:
-        design = f"half-samples {self.cite(_MEINSHAUSEN)}"
+        design = f"half-samples {self.cite(MEINSHAUSEN)}"
         if result.sampling == "pairs":
-            design += f" in complementary pairs {self.cite(_SHAH)}"
+            design += f" in complementary pairs {self.cite(SHAH)}"
         self.say(
             f"Stability selection used {result.n_subsamples:,} {design}, which selected "
             f"{result.mean_size:.1f} genes on average; the cut-off of {result.threshold:g} bounds "
@@ -124,12 +77,12 @@ class Methods:
             else "random sets of gene pairs"
         )
         self.say(
-            f"The likeness of linked genes' effects {self.cite(_SUN)} was tested against "
+            f"The likeness of linked genes' effects {self.cite(SUN)} was tested against "
             f"{len(result.null):,} {null}."
         )
 
     def add_diagnostics(self) -> None:
-        self.say(f"Conditions for consistent selection {self.cite(_SUN)} were computed at the fit.")
+        self.say(f"Conditions for consistent selection {self.cite(SUN)} were computed at the fit.")
 
     def add_enrichment(self) -> None:
         self.say(
@@ -151,5 +104,5 @@ class Methods:
             self.say(
                 f"The gene score was compared with the first principal components of "
                 f"{len(result.random_signatures.scores):,} random sets of "
-                f"{result.random_signatures.size:,} genes {self.cite(_VENET)}."
+                f"{result.random_signatures.size:,} genes {self.cite(VENET)}."
             )

@@ -21,15 +21,22 @@ from netpen.version import __version__
 if TYPE_CHECKING:
     from netpen.analysis import Evidence, Subnetworks, Validation
     from netpen.datasets import Dataset
+    from netpen.models.base import NetworkEstimator
+    from netpen.models.fitted import FittedModel
 
 SIMULATION_FILES = ("expression.tsv", "clinical.tsv", "network.tsv", "truth.tsv")
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pandas", "pyarrow")
 
 
 def write_fit(
-    folder: Path, model: Any, cohort: Cohort, evidence: Evidence, options: dict[str, Any]
+    folder: Path,
+    estimator: NetworkEstimator,
+    cohort: Cohort,
+    evidence: Evidence,
+    options: dict[str, Any],
 ) -> None:
     """Write all the results of `netpen fit` but the report."""
+    model = estimator.model_
     found = netpen.analysis.subnetworks(model, evidence.stability)
     tables = {
         "coefficients.tsv": coefficient_table(model, cohort, found),
@@ -40,13 +47,13 @@ def write_fit(
     }
     for name, table in tables.items():
         if table is not None:
-            write_table(table, folder / name)
+            write_table(table, Path(folder, name))
     found.write_graphml(folder / "subnetwork.graphml")
-    netpen.save(model, folder / "model.json")
+    netpen.save(estimator, folder / "model.json")
     write_json(summarize_fit(model, cohort, evidence, options), folder / "summary.json")
 
 
-def coefficient_table(model: Any, cohort: Cohort, found: Subnetworks) -> pd.DataFrame:
+def coefficient_table(model: FittedModel, cohort: Cohort, found: Subnetworks) -> pd.DataFrame:
     """The model's summary, with each gene's subnetwork, stability and gene sets."""
     table = model.summary()
     more = found.genes.set_index("feature").filter(["subnetwork", "is_hub", "stability"])
@@ -61,23 +68,18 @@ def coefficient_table(model: Any, cohort: Cohort, found: Subnetworks) -> pd.Data
 
 
 def summarize_fit(
-    model: Any, cohort: Cohort, evidence: Evidence, options: dict[str, Any]
+    model: FittedModel, cohort: Cohort, evidence: Evidence, options: dict[str, Any]
 ) -> dict[str, Any]:
     """What summary.json holds: the counts, the choice, the account, and what it takes to repeat."""
-    settings = model.penalty_.get_params()
-    settings.pop("gene_sets", None)
+    method = model.method
     return {
         "family": cohort.family,
         **cohort.counts,
-        "selected": len(model.selected_),
-        "kkt": model.kkt_,
-        # As text, since JSON has no infinity for gamma.
-        "penalty": {"name": type(model.penalty_).__name__}
-        | {name: "inf" if value == float("inf") else value for name, value in settings.items()},
-        "alpha": model.alpha_,
-        "relax": model.relax_,
-        "intercept": None if cohort.family == "cox" else model.intercept_,
-        "choice": getattr(model, "choice_", None),
+        "selected": len(model.selected),
+        **dict.fromkeys(("kkt", "penalty", "alpha", "relax")),
+        **(method.to_summary() if method else {}),
+        "intercept": model.intercept if model.family.has_intercept else None,
+        "choice": method and method.explanation,
         **evidence.to_dict(),
         "account": cohort.account,
         **_provenance(options, cohort.files),
@@ -88,7 +90,7 @@ def summarize_validation(
     result: Validation, cohort: NewCohort, options: dict[str, Any], files: Iterable[FilePath]
 ) -> dict[str, Any]:
     """What the summary.json of `netpen validate` holds."""
-    events = {"events": cohort.account["outcome"]["events"]} if result.family == "cox" else {}
+    events = {"events": cohort.account["outcome"]["events"]} if result.outcome.has_times else {}
     return {
         "family": result.family,
         "samples": cohort.X.index.nunique(),
@@ -112,8 +114,20 @@ def write_json(content: dict[str, Any], path: Path) -> None:
     path.write_text(json.dumps(content, indent=2, allow_nan=False, default=str) + "\n", "utf-8")
 
 
-def write_simulation(data: Dataset, folder: Path) -> None:
-    """Write simulated data as the inputs of `netpen fit`, with the true coefficients."""
+def write_simulation(data: Dataset, folder: FilePath) -> None:
+    """Write simulated data as the input files of a study, with the true coefficients.
+
+    Parameters
+    ----------
+    data : Dataset
+        From `netpen.datasets`.
+    folder : path
+        Gets expression.tsv, clinical.tsv, network.tsv and truth.tsv.
+
+    Examples
+    --------
+    >>> netpen.report.write_simulation(netpen.datasets.make_sun(n_modules=5), ".")
+    """
     width = len(str(len(data.X)))
     samples = [f"S{number:0{width}}" for number in range(1, len(data.X) + 1)]
     if data.y.dtype.names:
@@ -127,4 +141,4 @@ def write_simulation(data: Dataset, folder: Path) -> None:
         pd.DataFrame({"feature": data.X.columns, "coefficient": data.coef}),
     )
     for name, table in zip(SIMULATION_FILES, tables, strict=True):
-        write_table(table, folder / name)
+        write_table(table, Path(folder, name))

@@ -4,28 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from netpen.analysis.absolute_risk import trained_outcome
+from netpen.models.fitted import FittedModel
 from netpen.report.equation import equation_of
 from netpen.report.flow import Account, full_account, gene_flow, sample_flow
-from netpen.report.methods import MODEL_NAMES
-
-METRIC_MEANINGS = {
-    "cox": "The C-index is how often, of two patients, the one with the higher score has the "
-    "event first: 0.5 is a coin toss and 1 is perfect.",
-    "logistic": "The AUC is how often a case gets a higher score than a non-case: 0.5 is a coin "
-    "toss and 1 is perfect.",
-    "linear": "R² is the share of the outcome's variance that is predicted: 0 is no better than "
-    "the mean and 1 is perfect.",
-}
 
 
-def time_unit_of(model: Any) -> str | None:
-    return getattr(trained_outcome(model), "time_unit", None)
-
-
-def shared_content(model: Any, account: Account | None) -> dict[str, Any]:
+def shared_content(model: FittedModel, account: Account | None) -> dict[str, Any]:
     """What the templates of both reports need."""
-    outcome, name = trained_outcome(model), f"{MODEL_NAMES[model.family]} model"
+    outcome, words = model.preparation and model.preparation.outcome, model.family.words
+    name = f"{words.model} model"
     target = {
         "survival": "{0.time} and {0.event}",
         "continuous": "{0.column}",
@@ -33,9 +20,10 @@ def shared_content(model: Any, account: Account | None) -> dict[str, Any]:
     }
     return {
         "family": model.family,
+        "words": words,
+        "model": model,
         "model_name": f"{name} of {target[outcome.kind].format(outcome)}" if outcome else name,
-        "metric_meaning": METRIC_MEANINGS[model.family],
-        "time_unit": time_unit_of(model),
+        "time_unit": model.time_unit,
         "equation": equation_of(model),
         "sample_flow": sample_flow(account or {}),
         "gene_flow": gene_flow(account or {}),

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from typing import Any
 
 from netpen import plots
 from netpen.analysis import Validation, subnetworks
 from netpen.analysis.validation.result import IN_SAMPLE
+from netpen.models.base import Fitted, fitted_model
 from netpen.report.flow import Account
 from netpen.report.methods import Methods
 from netpen.report.page import Finding, number, svg, write_page
@@ -16,16 +16,17 @@ from netpen.report.subject import shared_content
 
 def write_validation_report(
     path: str | os.PathLike[str],
-    model: Any,
+    model: Fitted,
     validation: Validation,
     *,
     account: Account | None = None,
 ) -> None:
     """Write the result of `validate` as one HTML file. `account` is the new cohort's."""
     methods, figures, unit = Methods(), {}, validation.time_unit
-    methods.add_model(model)
+    ties, model = getattr(model, "ties", None), fitted_model(model)
+    methods.add_model(model, ties)
     methods.add_validation(validation)
-    if validation.family == "cox":
+    if validation.outcome.has_times:
         outcome, groups = validation.outcome, validation.predictions["risk_group"].to_numpy()
         figures["survival"] = svg(
             plots.kaplan_meier,

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from netpen.errors import InputError
-from netpen.penalties import Penalty
+from netpen.families.base import Family
 from netpen.tuning.curve import Curve
 from netpen.tuning.scoring import HIGHER_IS_BETTER
 from netpen.typing import Floats
@@ -56,18 +56,18 @@ class _Lead(NamedTuple):
         return self.is_clear or (self.may_tie and self.gain > -self.error)
 
 
-def _gain(better: Floats, worse: Floats, curve: Curve, family: str) -> tuple[float, float]:
+def _gain(better: Floats, worse: Floats, curve: Curve, family: type[Family]) -> tuple[float, float]:
     """The gain in log likelihood from one loss a fold to another, and its standard error."""
     tested = min(curve.row_weight, curve.fold_weights.sum())
-    per_loss = {"cox": 1.0, "logistic": 0.5}.get(family)
-    if per_loss is None:
+    per_loss = 1 / family.deviance_factor
+    if family.has_dispersion:
         # The Gaussian log likelihood, to first order about the two fits' mean error.
         per_loss = 1 / max(float(curve.over_folds(better + worse)[0]), 1e-300)
     gain, error = curve.over_folds(worse - better)
     return float(gain) * per_loss * tested, float(error) * per_loss * tested
 
 
-def choose_automatically(curves: list[Curve], family: str) -> Choice:
+def choose_automatically(curves: list[Curve], family: type[Family]) -> Choice:
     """The first curve, unless others clearly beat it: then the one furthest past its margin.
 
     Margins guard against luck under a weak signal. Under a strong one, a sparse rival may tie.
@@ -75,7 +75,7 @@ def choose_automatically(curves: list[Curve], family: str) -> Choice:
     dense, leads = curves[0], {}
     scores = [curve.likelihood[:, curve.best[0], curve.best[1]] for curve in curves]
     is_strong = _gain(scores[0], dense.likelihood[:, 0, 0], dense, family)[0] > _STRONG_SIGNAL
-    for k, (penalty, _, margin) in enumerate((curve.candidate for curve in curves[1:]), 1):
+    for k, (penalty, _, _, margin) in enumerate((curve.candidate for curve in curves[1:]), 1):
         gain, wins = _gain(scores[k], scores[0], dense, family), int((scores[k] < scores[0]).sum())
         leads[k] = _Lead(*gain, wins, margin, is_strong and penalty.l1_ratio == 1)
     number = max(leads, key=lambda k: (leads[k].is_enough, leads[k].gain - leads[k].margin))
@@ -85,9 +85,9 @@ def choose_automatically(curves: list[Curve], family: str) -> Choice:
     spread = "" if math.isnan(lead.error) else f" (standard error {lead.error:.1f})"
     won = f", and better in {lead.folds_won} of {folds} folds" if folds > 1 else ""
     comparison = (
-        f"In held-out log likelihood, the best of {len(leads)} rivals, {rival.candidate.penalty}, "
-        f"was {'ahead of' if lead.gain > 0 else 'behind'} the dense {dense.candidate.penalty} by "
-        f"{abs(lead.gain):.1f}{spread}{won}. "
+        f"In held-out log likelihood, the best of {len(leads)} rivals, {rival.candidate.label}, "
+        f"was {'ahead of' if lead.gain > 0 else 'behind'} the dense fit, {dense.candidate.label}, "
+        f"by {abs(lead.gain):.1f}{spread}{won}. "
     )
     if lead.is_clear:
         return Choice(number, *rival.best, comparison + "That is a clear lead. ")
@@ -109,14 +109,12 @@ def within_one_error(curve: Curve, choice: Choice) -> Choice:
     return Choice(choice.candidate, step, int(np.argmin(mean[step])), evidence)
 
 
-def explain(
-    choice: Choice, curve: Curve, penalty: Penalty, relax: float | None, criterion: str, size: int
-) -> str:
+def explain(choice: Choice, curve: Curve, relax: float | None, criterion: str, size: int) -> str:
     folds = len(curve.fold_weights)
     basis = f"over {folds} folds" if folds > 1 else "on the tuning set"
     refit = "" if relax is None else f", refitted under a ridge of {relax:g}"
     text = (
-        f"Chose {penalty} at alpha {curve.alphas[choice.step]:.3g}{refit}, by "
+        f"Chose {curve.candidate.label} at alpha {curve.alphas[choice.step]:.3g}{refit}, by "
         f"{_CRITERION_WORDS[criterion]} {basis}. {choice.evidence}"
     )
     if size == 0:

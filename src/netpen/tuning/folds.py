@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import PredefinedSplit, check_cv
 from sklearn.utils import check_random_state
 
@@ -15,7 +17,7 @@ from netpen.families.base import Family
 from netpen.fitting.inputs import Inputs
 from netpen.fitting.training import Training
 from netpen.outcomes import refuse_samples
-from netpen.typing import Floats, Indices
+from netpen.typing import Floats, Indices, Seed
 
 DEFAULT_FOLDS = 5
 
@@ -27,8 +29,19 @@ class Split(NamedTuple):
     test: Indices
 
 
-def subject_codes(inputs: Inputs, groups: Any) -> Indices:
-    """One integer a row, shared by the rows of a subject. Each row is its own without `groups`."""
+def subject_codes(whole: Training) -> Indices:
+    """One integer a row, shared by the rows of a subject and by rows with identical genes."""
+    subjects = named_subjects(whole.inputs)
+    if (subjects[whole.twins] == subjects).all():
+        return subjects
+    links = (np.ones(len(subjects)), (subjects, subjects[whole.twins]))
+    graph = sparse.csr_array(links, shape=(subjects.max() + 1,) * 2)
+    return connected_components(graph, directed=False)[1][subjects].astype(np.int64)
+
+
+def named_subjects(inputs: Inputs) -> Indices:
+    """The caller's `groups` as integers. Without them, each row is its own subject."""
+    groups = inputs.groups
     if groups is None:
         if "start" in (inputs.family.y.dtype.names or ()):
             raise InputError(
@@ -53,24 +66,26 @@ def subject_labels(family: Family, subjects: Indices) -> Floats:
     return label
 
 
-def make_splits(whole: Training, cv: Any, groups: Any, random_state: Any) -> list[Split]:
+def make_splits(whole: Training, cv: Any, random_state: Seed) -> list[Split]:
     """Splits from a number of folds, a scikit-learn splitter, or (train, test) pairs."""
     inputs = whole.inputs
-    subjects = subject_codes(inputs, groups)
+    subjects = subject_codes(whole)
     if cv is None or isinstance(cv, Integral):
         fold_count = DEFAULT_FOLDS if cv is None else int(cv)
-        folds = balanced_folds(whole, subjects, fold_count, _generator(random_state))
+        folds = balanced_folds(whole, subjects, fold_count, generator_of(random_state))
         return [
             Split(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
             for fold in range(folds.max() + 1)
         ]
-    splits = []
-    for train, test in _given_splits(inputs, cv, groups):
-        if np.isin(subjects[test], subjects[train], kind="table").any():
+    splits, named = [], named_subjects(inputs)
+    for train, test in _given_splits(inputs, cv):
+        if np.isin(named[test], named[train], kind="table").any():
             raise InputError(
                 "cv puts a subject in both the training and the test rows. Give a number of "
                 "folds, or a splitter that keeps groups together, such as GroupKFold."
             )
+        # The caller's splitter cannot know of identical rows.
+        train = train[~np.isin(subjects[train], subjects[test], kind="table")]
         if len(train) and len(test):
             splits.append(Split(train, test))
     if not splits:
@@ -78,7 +93,7 @@ def make_splits(whole: Training, cv: Any, groups: Any, random_state: Any) -> lis
     return splits
 
 
-def _generator(random_state: Any) -> np.random.RandomState:
+def generator_of(random_state: Seed) -> np.random.RandomState:
     if isinstance(random_state, np.random.Generator):
         return np.random.RandomState(random_state.bit_generator)
     try:
@@ -87,7 +102,7 @@ def _generator(random_state: Any) -> np.random.RandomState:
         raise InputError(f"random_state is no seed: {error}.") from None
 
 
-def _given_splits(inputs: Inputs, cv: Any, groups: Any) -> list[Split]:
+def _given_splits(inputs: Inputs, cv: Any) -> list[Split]:
     """The caller's splits, which count the rows of weight 0 too."""
     count, labels = inputs.given_row_count, inputs.family.balance_labels
     if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
@@ -105,7 +120,7 @@ def _given_splits(inputs: Inputs, cv: Any, groups: Any) -> list[Split]:
     try:
         return [
             Split(*map(among_kept, given))
-            for given in check_cv(cv).split(np.zeros((count, 1)), targets, groups)
+            for given in check_cv(cv).split(np.zeros((count, 1)), targets, inputs.groups)
         ]
     except (IndexError, TypeError, ValueError) as error:
         raise InputError(
@@ -122,12 +137,8 @@ def balanced_folds(
         raise InputError(f"cv must be at least 2 folds, not {fold_count}.")
     family = whole.family
     label = subject_labels(family, subjects)
-    scarce, what = (len(label) if len(family) > 2 else 1), "subjects"
-    if family.name == "cox":
-        scarce, what = int(label.sum()), "subjects with an event"
-    elif family.name == "logistic":
-        scarce = min(len(np.unique(subjects[family.y == side])) for side in (0, 1))
-        what = "subjects in the smaller class"
+    scarce = family.count_informative(subjects) if len(family) > 2 else 1
+    what = family.words.informative
     if scarce < 2:
         raise InputError(
             f"With {len(family):,} sample{'s' * (len(family) > 1)}, there are too few {what} to "
@@ -147,9 +158,7 @@ def balanced_folds(
 
 def _content_order(whole: Training) -> Indices:
     """The rows sorted by their content, so that shuffling a file does not change the folds."""
-    design, family = whole.design, whole.family
-    per_sd = np.divide(1, design.deviation, out=np.zeros(design.n_columns), where=design.varies)
-    totals = design.columns.times(per_sd)
+    family, totals = whole.family, whole.row_totals
     y, fields = family.y, family.y.dtype.names
     outcome = [y["event"], y["time"]] if fields else [y]
     design_fields = [y[name] for name in ("start", "strata") if name in (fields or ())]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
@@ -18,11 +17,6 @@ from netpen.metrics import concordance_indices
 from netpen.tuning.folds import Split, repeats_of
 from netpen.typing import Array, Floats
 
-CRITERIA = {
-    "cox": ("likelihood", "pooled_likelihood", "c_index"),
-    "linear": ("squared_error",),
-    "logistic": ("deviance", "auc"),
-}
 _SCIKIT_LEARN_NAMES = {
     "neg_mean_squared_error": "squared_error",
     "neg_log_loss": "deviance",
@@ -31,8 +25,8 @@ _SCIKIT_LEARN_NAMES = {
 HIGHER_IS_BETTER = ("c_index", "auc")
 
 
-def criterion_name(scoring: Any, family: str) -> str:
-    names = CRITERIA[family]
+def criterion_name(scoring: str | None, family: type[Family]) -> str:
+    names = family.criteria
     name = names[0] if scoring is None else _SCIKIT_LEARN_NAMES.get(str(scoring), scoring)
     if name not in names:
         raise InputError(f"scoring must be one of {', '.join(names)} here, not {scoring!r}.")
@@ -60,19 +54,19 @@ class FoldScorer:
         self.training, self.split, self.criterion = training, split, criterion
         family = training.inputs.family
         self.test = family.take(split.test)
-        self.rows = np.union1d(*split) if family.name == "cox" else split.test
+        self.rows = np.union1d(*split) if family.has_times else split.test
         self.together = family if len(self.rows) == len(family) else family.take(self.rows)
 
     def score(self, fits: list[Fit]) -> FoldScores:
         etas = linear_predictors(fits, self.training, self.rows)
         tested = etas[:, np.searchsorted(self.rows, self.split.test)]
-        if self.test.name == "cox":
+        if self.test.has_times:
             # Sun's criterion: what the test rows add to the partial likelihood of the others.
             trained = etas[:, np.searchsorted(self.rows, self.split.train)]
             added = _total_loss(self.together, etas) - _total_loss(self.training.family, trained)
             likelihood = added / self.test.total_weight
         else:
-            likelihood = 2 * mean_loss(self.test, tested)
+            likelihood = self.test.deviance_factor * mean_loss(self.test, tested)
         loss = likelihood
         if self.criterion == "pooled_likelihood":
             loss = tested.T

@@ -9,30 +9,32 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from netpen.analysis.absolute_risk import check_horizon, has_periods, risk_by, usual_horizon
+from netpen.analysis.absolute_risk import check_horizon, has_periods, usual_horizon
 from netpen.analysis.evaluation.baselines import (
     BASELINES,
     COVARIATES,
     MODEL,
     REWIRED,
-    chose_network,
-    estimator_for,
-    uses_network,
+    contender,
 )
 from netpen.analysis.evaluation.result import Evaluation
-from netpen.analysis.performance import concordance, r_squared
-from netpen.analysis.study import Study, check_count, sample_labels, task_seeds
+from netpen.analysis.study import Learner, Study, task_seeds
+from netpen.checks import check_choice, check_count
 from netpen.errors import InputError
-from netpen.fitting.fitter import Fit, linear_predictors
+from netpen.families.risk_sets import stratum_codes
+from netpen.fitting.fitter import linear_predictors, null_fit
+from netpen.fitting.inputs import PerSample
 from netpen.fitting.training import Training
 from netpen.metrics import Estimate
 from netpen.parallel import one_blas_thread, run_tasks
-from netpen.penalties.base import check_choice
-from netpen.tuning.folds import Split, make_splits, repeats_of
-from netpen.typing import Floats, Matrix
+from netpen.preprocessing.scales import refuse_two_scales
+from netpen.tuning.folds import Split, make_splits, named_subjects, repeats_of
+from netpen.typing import Floats, Matrix, Seed
 
 MAX_REPEATS = 1000
+_GENES_FOR_SCALE = 1000
 # Each subject trains the models that score the others. With no signal, that counts every chance
 # agreement between two subjects twice, and doubles the variance that fixed scores would have.
 _TRAINING_ALLOWANCE = math.sqrt(2)
@@ -57,47 +59,70 @@ class _Scored(NamedTuple):
 
 
 def evaluate(
-    estimator: Any,
+    estimator: Learner,
     X: Matrix,
-    y: Any,
+    y: ArrayLike,
     *,
     cv: Any = 5,
     n_repeats: int = 1,
     baselines: Sequence[str] = BASELINES,
     horizon: float | None = None,
-    sample_weight: Any = None,
-    offset: Any = None,
-    groups: Any = None,
-    random_state: Any = 0,
+    sample_weight: ArrayLike | None = None,
+    offset: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
     progress: bool = False,
 ) -> Evaluation:
     """Score every sample with a copy of the estimator that was tuned and fitted without it.
 
-    Pass a CV estimator. One with a fixed alpha is honest only if these data did not choose it.
-
     Parameters
     ----------
-    cv : a number of outer folds, balanced on events, or a scikit-learn splitter.
-    n_repeats : how many times a number of folds is drawn afresh.
-    baselines : of "lasso", "enet" (both tuned) and "rewired" (the estimator on a network with
-        shuffled edges, another in each fold). The unpenalized columns alone are always scored.
-    horizon : the time by which a Cox model's risks are predicted, for calibration. By default the
-        one at which a fitted model's training was censored, or a round time near the median.
-    groups : the subject of each row. A subject's rows stay in one fold.
+    estimator : estimator or Pipeline
+        One with a fixed alpha is honest only if these data did not choose it. A pipeline's steps
+        are fitted inside each fold, and serve the baselines too.
+    X, y
+        As for `fit`.
+    cv : int or splitter, default 5
+        The outer folds. A number of them is balanced on events or classes.
+    n_repeats : int, default 1
+        How many times a number of folds is drawn afresh.
+    baselines : list of str
+        Of "lasso", "enet" (both tuned) and "rewired" (the estimator on a network with shuffled
+        edges, another in each fold). The unpenalized columns alone are always scored.
+    horizon : float, optional
+        The time by which a Cox model's risks are predicted, for calibration. By default the one
+        at which a fitted model's training was censored, or a round time near the median.
+    sample_weight, offset, groups : array-like, optional
+        One entry a row, as for `fit`. A subject's rows stay together, as identical rows do.
+    random_state : int, default 0
+    n_jobs : int, optional
+        Threads; all cores by default. It does not change the result.
+    progress : bool, default False
+        Show a bar on standard error.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> data = netpen.datasets.make_sun(model=3, n_modules=5)
+    >>> estimator = netpen.NetworkCoxCV(penalty="lasso")
+    >>> netpen.evaluate(estimator, data.X, data.y, baselines=[]).genes_help
+    True
     """
-    study = Study(estimator, X, y, sample_weight, offset, groups)
+    study = Study.of(estimator, X, y, PerSample(sample_weight, offset, groups))
     baselines = [baselines] if isinstance(baselines, str) else baselines
     for name in baselines:
         check_choice(name, "Each baseline", BASELINES)
     check_count(n_repeats, "n_repeats", 1, MAX_REPEATS)
     with one_blas_thread():
+        _refuse_batches(study)
         horizon = _settle_horizon(study, horizon)
         seeds = task_seeds(random_state, n_repeats + 1)
-        splits = [
-            split for seed in seeds[1:] for split in make_splits(study.whole, cv, groups, seed)
-        ]
-        has_network = uses_network(study)
+        splits = [split for seed in seeds[1:] for split in make_splits(study.whole, cv, seed)]
+        has_network = study.estimator.may_use_network(study.whole.network)
     # The slowest fits go first, so that no core is left with one at the end.
     methods = [MODEL, *(name for name in BASELINES[::-1] if name in baselines), COVARIATES]
     methods = [name for name in methods if has_network or name != REWIRED]
@@ -132,56 +157,60 @@ def evaluate(
         has_covariates=bool((inputs.factors == 0).any() or inputs.family.offset.any()),
         uses_network=has_network,
         horizon=horizon,
+        repeated_samples=len(set(named_subjects(inputs))) - len(set(study.subjects)),
     )
+
+
+def _refuse_batches(study: Study) -> None:
+    """Genes tell two scales apart, and would get the credit for any difference in outcome."""
+    inputs = study.inputs
+    genes = np.flatnonzero(inputs.factors)
+    values = inputs.columns.values[:, genes[:: max(1, len(genes) // _GENES_FOR_SCALE)]]
+    refuse_two_scales(values, study.sample_labels(), stratum_codes(inputs.family.y))
 
 
 def _settle_horizon(study: Study, horizon: float | None) -> float | None:
     family = study.inputs.family
-    check_horizon(horizon, family.name)
-    if family.name != "cox" or has_periods(family.y, study.subjects):
+    check_horizon(horizon, type(family))
+    if not family.has_times or has_periods(family.y, study.subjects):
         return None
     times = family.y["time"]
     if horizon is not None and horizon > times.max():
         raise InputError(f"horizon is {horizon:g}, past the longest follow-up of {times.max():g}.")
-    return horizon or usual_horizon(study.estimator, times) or None
+    stored = study.estimator.model_.horizon if hasattr(study.estimator, "model_") else None
+    return horizon or usual_horizon(stored, times) or None
 
 
 def _score_fold(study: Study, task: _Task) -> _Scored:
-    train, test = task.split
+    (train, test), family = task.split, study.inputs.family
     try:
+        study = study.learnt_from(train)
         if task.method == COVARIATES:
             training = Training(study.inputs, train)
-            coef = training.null.coef
-            columns = np.flatnonzero(coef[:-1])
-            values = coef[columns] * training.design.inverse_scale[columns]
-            eta = linear_predictors([Fit(columns, values, float(coef[-1]), 0.0)], training, test)[0]
+            eta = linear_predictors([null_fit(training)], training, test)[0]
             return _Scored(eta, np.zeros(len(test)), 0, "")
-        model = study.fit(estimator_for(study, task.method, task.seed), train)
+        model = study.fit(contender(study, task.method, task.seed), train).model_
     except InputError as error:
         raise InputError(f"In an outer fold of the evaluation: {error}") from None
-    kept = study.inputs.kept_rows
-    eta = model.linear_predictor(study.X, study.offset)[kept]
-    genes = model.gene_score(study.X)[kept]
+    kept, located = study.inputs.kept_rows, model.locate(study.X)
+    eta = model.linear_predictor(located, study.given.offset)[kept]
+    genes = model.gene_score(located)[kept]
     relative = genes[test] - np.median(genes[train])
     risk = None
-    if task.method == MODEL and task.horizon is not None:
-        risk = risk_by(model, eta[test], study.inputs.family.y[test], task.horizon)
-    return _Scored(
-        eta[test], relative, len(model.selected_), str(model.penalty_), chose_network(model), risk
-    )
+    if task.method == MODEL and task.horizon is not None and model.baseline is not None:
+        risk = model.baseline.risk_by(eta[test], family.y[test], task.horizon)
+    label = model.method.label if model.method else ""
+    return _Scored(eta[test], relative, len(model.selected), label, model.uses_network, risk)
 
 
 def _estimate(study: Study, splits: list[Split], folds: list[_Scored]) -> Estimate:
     """Pairs are formed within a fold only: two folds' models need not share a scale."""
     family, sizes = study.inputs.family, [len(split.test) for split in splits]
     rows, eta = np.concatenate([s.test for s in splits]), np.concatenate([f.eta for f in folds])
-    if family.name == "linear":
-        means = [family.take(split.train).initial_intercept for split in splits]
-        reference = np.repeat(means, sizes) + family.offset[rows]
-        estimate = r_squared(family.take(rows), eta, reference, study.subjects[rows])
-    else:
-        blocks = np.repeat(np.arange(len(splits)), sizes)
-        estimate = concordance(family.take(rows), eta, study.subjects[rows], blocks)
+    levels = [family.take(split.train).initial_intercept for split in splits]
+    reference = np.repeat(levels, sizes) + family.offset[rows]
+    blocks = np.repeat(np.arange(len(splits)), sizes)
+    estimate = family.take(rows).performance(eta, study.subjects[rows], blocks, reference)
     if math.isnan(estimate.value):
         raise InputError(
             "No outer fold holds two samples whose outcomes can be told apart, so there is "
@@ -198,20 +227,13 @@ def _predictions(
         np.concatenate([split.test for split in splits]),
         repeats_of(splits, len(inputs)),
     )
-    y = inputs.family.y[rows]
-    if inputs.classes is not None:
-        y = inputs.classes[y.astype(np.int64)]
-    fields = [
-        name for name in ("start", "time", "event", "strata") if name in (y.dtype.names or ())
-    ]
-    outcome = {name: y[name].astype(int) if name == "event" else y[name] for name in fields}
     risks = [fold.risk for fold in scored[MODEL] if fold.risk is not None]
     return pd.DataFrame(
         {
-            "sample": sample_labels(study.X, inputs.kept_rows[rows]),
+            "sample": study.sample_labels(rows),
             "repeat": np.repeat([k + 1 for k, part in enumerate(repeats) for _ in part], sizes),
             "fold": np.repeat([k + 1 for part in repeats for k in range(len(part))], sizes),
-            **(outcome or {"outcome": y}),
+            **inputs.family.take(rows).outcome_table(),
             **{
                 name: np.concatenate([fold.eta for fold in folds]) for name, folds in scored.items()
             },

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from netpen.analysis.calibration import Calibration, calibrate
 from netpen.analysis.evaluation.baselines import (
@@ -19,8 +18,8 @@ from netpen.analysis.evaluation.baselines import (
     MODEL,
     REWIRED,
 )
-from netpen.analysis.performance import CHANCE, METRIC_NAMES, interval_row
-from netpen.analysis.wording import json_records, with_interval
+from netpen.analysis.wording import counted, interval_row, json_records, with_interval
+from netpen.display import as_html
 from netpen.families.base import Family
 from netpen.metrics import Estimate
 
@@ -41,6 +40,8 @@ class Evaluation:
     fits : the number of genes and the penalty that each method chose in each outer fold, and
         whether that penalty `uses_network`.
     outcome : the outcome and weights of the rows of `predictions`.
+    repeated_samples : how many samples have the very same genes as another, and so shared its fold.
+    assumptions : what the figures take for granted, beyond the estimator.
     """
 
     family: str
@@ -51,13 +52,18 @@ class Evaluation:
     has_covariates: bool
     uses_network: bool
     horizon: float | None = None
+    repeated_samples: int = 0
+    assumptions: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return f"{self.scores.round(3)}\n\n{self.verdict}"
 
+    def _repr_html_(self) -> str:
+        return as_html(self.verdict, self.scores, self.differences)
+
     @property
     def metric(self) -> str:
-        return METRIC_NAMES[self.family]
+        return self.outcome.words.metric
 
     @property
     def labels(self) -> dict[str, str]:
@@ -100,7 +106,7 @@ class Evaluation:
     @property
     def genes_help(self) -> bool:
         """Whether the model clearly beats both chance and the covariates alone."""
-        return self._beats(COVARIATES) and self.estimates[MODEL].interval()[0] > CHANCE[self.family]
+        return self._beats(COVARIATES) and self.estimates[MODEL].interval()[0] > self.outcome.chance
 
     @property
     def network_helps(self) -> bool:
@@ -120,7 +126,12 @@ class Evaluation:
         score = with_interval(self.scores.loc[MODEL], ".3f")
         text = f"On samples held out from both tuning and fitting, the {self.metric} is {score}."
         alone = f" The covariates alone give {self.estimates[COVARIATES].value:.3f}."
-        return text + alone * self.has_covariates
+        repeated = (
+            f" {counted(self.repeated_samples, 'sample')} had the very same genes as another, and "
+            "stayed in one fold with it."
+        )
+        text += alone * self.has_covariates + repeated * bool(self.repeated_samples)
+        return " ".join([text, *self.assumptions])
 
     @property
     def genes_finding(self) -> str:
@@ -169,9 +180,8 @@ class Evaluation:
     def calibration(self) -> Calibration | None:
         """The first repeat's predictions against outcomes. None where there are no risks."""
         table, outcome = self.first_repeat()
-        if self.family != "cox":
-            eta = table["model"].to_numpy()
-            return calibrate(outcome, eta if self.family == "linear" else expit(eta))
+        if not outcome.has_times:
+            return calibrate(outcome, outcome.mean(table["model"].to_numpy()))
         if self.horizon is None or table["risk"].isna().any():
             return None
         return calibrate(outcome, table["risk"].to_numpy(), self.horizon)
@@ -182,6 +192,7 @@ class Evaluation:
             "genes_help": self.genes_help,
             "network_helps": self.network_helps,
             "metric": self.metric,
+            "repeated_samples": self.repeated_samples,
             "scores": json_records(self.scores),
             "differences": json_records(self.differences),
             "calibration": self.calibration and self.calibration.to_dict(),

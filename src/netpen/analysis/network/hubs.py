@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from netpen.analysis.study import feature_labels, require_estimator
+from netpen.analysis.selection.stability import Stability
 from netpen.analysis.wording import counted
+from netpen.display import as_html
 from netpen.files import replacing
+from netpen.models.base import Fitted, fitted_model
 from netpen.network import Network
 from netpen.network.subnetworks import number_subnetworks
 
@@ -38,6 +40,9 @@ class Subnetworks:
 
     def __repr__(self) -> str:
         return f"Subnetworks({self.describe()})"
+
+    def _repr_html_(self) -> str:
+        return as_html(self.describe(), self.table)
 
     def describe(self) -> str:
         """The finding in plain words."""
@@ -72,19 +77,34 @@ class Subnetworks:
             nx.write_graphml(nx.relabel_nodes(graph, names), draft, named_key_ids=True)
 
 
-def subnetworks(model: Any, stability: Any = None) -> Subnetworks:
-    """Split a fitted model's genes into the groups that the network connects.
+def subnetworks(model: Fitted, stability: Stability | None = None) -> Subnetworks:
+    """Split a fitted model's selected genes into the groups that the network connects.
 
     A subnetwork's hub is its gene with the most selected neighbours; of equals, the one with the
-    largest effect. With the result of `stability_selection`, genes get a `stability` column.
+    largest effect.
+
+    Parameters
+    ----------
+    model : estimator or FittedModel
+    stability : Stability, optional
+        Gives the genes a `stability` column.
+
+    Returns
+    -------
+    Subnetworks
+
+    Examples
+    --------
+    >>> data = netpen.datasets.make_sun(model=3, n_modules=10)
+    >>> model = netpen.NetworkCox(penalty="edge", network=data.network).fit(data.X, data.y)
+    >>> int(netpen.analysis.subnetworks(model).table["genes"].max())
+    11
     """
-    require_estimator(model)
-    genes = model.summary().query("penalized").drop(columns="penalized").reset_index(drop=True)
-    labels = feature_labels(model)
+    model = fitted_model(model)
+    genes, labels = model.selected_summary(), model.features.labels
     columns = pd.Index(labels).get_indexer(genes["feature"])
-    network = model.network_ or Network.from_edges([]).align(len(labels))
-    linked = network.among((model.coef_ != 0) & model.penalized_)
-    effect = np.abs(model.coef_ * model.scale_)
+    network = model.network or Network.from_edges([]).align(len(labels))
+    linked, effect = network.among(model.is_selected), np.abs(model.per_sd)
     genes["subnetwork"] = number_subnetworks(linked, effect)[columns]
     if stability is not None:
         genes["stability"] = stability.probabilities[columns]

@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from netpen.families.arrays import empty_derivatives
 from netpen.families.one_gene import one_gene_derivatives
-from netpen.fitting.inputs import Inputs
+from netpen.fitting.inputs import Inputs, PerSample
 from netpen.fitting.training import Training
 from netpen.parallel import one_blas_thread
 from netpen.typing import Floats, Indices, Matrix
@@ -19,25 +20,43 @@ _MAX_STEPS = 60
 _LARGEST_EFFECT = 10.0
 
 
-def one_gene_fits(X: Matrix, y: Any, *, family: str, **options: Any) -> Floats:
-    """One unpenalized coefficient a column, per standard deviation, each from its own model.
+def one_gene_fits(
+    X: Matrix,
+    y: ArrayLike,
+    *,
+    family: str,
+    sample_weight: ArrayLike | None = None,
+    offset: ArrayLike | None = None,
+    **options: Any,
+) -> Floats:
+    """Fit each gene in an unpenalized model of its own.
 
-    Columns named in `unpenalized` are adjusted for, and get 0, as constant ones do. Cox and
-    logistic effects are cut off at 10 either way. `options` are those of `fit_path`.
+    Parameters
+    ----------
+    X, y, family, sample_weight, offset
+        As for `fit_path`.
+    **options
+        `unpenalized` (columns to adjust for), `impute` and `ties`.
+
+    Returns
+    -------
+    ndarray
+        One coefficient a column, per standard deviation; 0 for unpenalized and constant ones.
+        Cox and logistic effects are cut off at 10 either way.
+
+    Examples
+    --------
+    >>> data = netpen.datasets.make_sun(n_modules=5)
+    >>> netpen.analysis.one_gene_fits(data.X, data.y, family="cox").shape
+    (55,)
     """
     with one_blas_thread():
-        training = Training(Inputs(X, y, family=family, **options))
+        given = PerSample(sample_weight, offset)
+        training = Training(Inputs(X, y, given, family=family, **options))
         effects, genes = np.zeros(training.design.n_columns), training.null.penalized
         per_sd = training.design.inverse_scale * training.design.deviation
         effects[genes] = exact_effects(training, genes) * per_sd[genes]
     return effects
-
-
-def design_columns(training: Training, columns: Indices) -> Floats:
-    """columns x rows, centred and scaled as the solver sees them."""
-    values = np.empty((len(columns), len(training.rows)))
-    training.design.gather(columns, values)
-    return values
 
 
 def exact_effects(training: Training, genes: Indices) -> Floats:
@@ -50,11 +69,11 @@ def exact_effects(training: Training, genes: Indices) -> Floats:
 def _newton(training: Training, genes: Indices) -> Floats:
     """Newton's method for all the genes' models at once; a step that does not gain is halved."""
     null, family = training.null, training.family
-    values = design_columns(training, genes)
-    columns = design_columns(training, np.append(genes[0], null.free))
+    values = training.columns(genes)
+    columns = training.columns(np.append(genes[0], null.free))
     size, at = len(columns), empty_derivatives(family.loss)
     limit = _LARGEST_EFFECT / np.sqrt(training.design.variance[genes])
-    limit *= np.inf if family.name == "linear" else 1
+    limit *= np.inf if family.has_dispersion else 1
     coef = np.tile(np.append(0.0, null.coef[null.free]), (len(genes), 1))
     step, loss = np.zeros_like(coef), np.full(len(genes), np.inf)
     active = np.arange(len(genes))
@@ -96,7 +115,7 @@ class ScoreEffects:
         self.row_share = weight / np.bincount(subjects, weight)[subjects]
         self.strata = np.zeros(len(self.residuals), dtype=np.int64)
         self.strata[subjects] = strata
-        columns = design_columns(training, np.union1d(null.free, [self.design.n_columns]))
+        columns = training.columns(np.union1d(null.free, [self.design.n_columns]))
         _, strength, directions = np.linalg.svd(columns * np.sqrt(weight), full_matrices=False)
         directions = directions[strength > 1e-8 * strength[0]]
         self.basis, self.weighted_basis = directions / np.sqrt(weight), directions * np.sqrt(weight)

@@ -1,23 +1,24 @@
 """Which pathways hold more of the selected genes than a random pick of measured genes would."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
-from netpen.analysis.study import feature_labels
 from netpen.errors import InputError, list_some
-from netpen.models.base import NetworkModel
+from netpen.models.base import Fitted, NetworkEstimator, fitted_model
+from netpen.models.fitted import FittedModel
 from netpen.network.graph import members_of
 from netpen.network.labels import as_labels, match_labels
+from netpen.typing import GeneSets
 
 
 def enrichment(
-    selected: Any,
-    gene_sets: Any,
-    measured: Any = None,
+    selected: Fitted | Iterable[str],
+    gene_sets: GeneSets,
+    measured: Iterable[str] | None = None,
     *,
     min_size: int = 5,
     max_size: int = 500,
@@ -29,29 +30,41 @@ def enrichment(
 
     Parameters
     ----------
-    selected : a fitted model, or a list of genes.
-    gene_sets : a mapping from names to genes, as `read_gene_sets` gives.
-    measured : the genes that could have been selected. For a model, its penalized columns that
-        vary. Only those in at least one set count, since selected genes tend to be well annotated.
-    min_size, max_size : sets with fewer or more measured genes are not tested.
+    selected : fitted estimator, or list of genes
+    gene_sets : mapping
+        From names to genes, as `read_gene_sets` gives.
+    measured : list of genes, optional
+        Those that could have been selected. For a model, its penalized columns that vary. Only
+        those in at least one set count, since selected genes tend to be well annotated.
+    min_size, max_size : int, default 5 and 500
+        Sets with fewer or more measured genes are not tested.
 
     Returns
     -------
-    One row a tested set, by p-value: gene_set, size, overlap, expected, fold, p_value, fdr, genes;
-    and `description` second, if the sets were read from a file that describes them.
+    DataFrame
+        One row a tested set, by p-value: gene_set, size, overlap, expected, fold, p_value, fdr,
+        genes; and `description` second, if the sets were read from a file that describes them.
+
+    Examples
+    --------
+    >>> sets = {"first": list("ABCDE"), "second": list("FGHIJ")}
+    >>> table = netpen.analysis.enrichment(["A", "B", "C"], sets, measured=list("ABCDEFGHIJ"))
+    >>> table["p_value"].round(3).tolist()
+    [0.083, 1.0]
     """
-    if isinstance(selected, NetworkModel):
-        model, selected = selected, selected.summary().query("penalized")["feature"]
+    if isinstance(selected, NetworkEstimator | FittedModel):
+        model = fitted_model(selected)
+        given, features = model.selected_summary()["feature"], model.features
         if measured is None:
-            measured = feature_labels(model)[model.penalized_ & (model.scale_ > 0)]
+            measured = features.labels[features.penalized & (features.scale > 0)]
+    else:
+        given = selected
     if measured is None:
         raise InputError("Pass measured=, the genes that could have been selected.")
-    measured, selected = (pd.unique(as_labels(list(genes))) for genes in (measured, selected))
-    chosen = match_labels(selected, measured)
+    measured, genes = (pd.unique(as_labels(list(each))) for each in (measured, given))
+    chosen = match_labels(genes, measured)
     if (chosen < 0).any():
-        raise InputError(
-            f"These selected genes were not measured: {list_some(selected[chosen < 0])}."
-        )
+        raise InputError(f"These selected genes were not measured: {list_some(genes[chosen < 0])}.")
 
     membership = _membership(members_of(gene_sets), measured)
     is_annotated, sizes = membership.sum(axis=0) > 0, membership.sum(axis=1)
@@ -71,7 +84,7 @@ def enrichment(
             "p_value": p_values,
             "fdr": stats.false_discovery_control(p_values) if len(tested) else p_values,
             "genes": [
-                selected[part].tolist() for part in np.split(hits.indices, hits.indptr[1:])[:-1]
+                genes[part].tolist() for part in np.split(hits.indices, hits.indptr[1:])[:-1]
             ],
         }
     )

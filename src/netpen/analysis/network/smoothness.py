@@ -8,18 +8,21 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from netpen.analysis.network.one_gene import ScoreEffects, exact_effects
-from netpen.analysis.study import Study, check_count, plain_estimator, seeded_batches
+from netpen.analysis.study import Study, plain_estimator, seeded_batches
 from netpen.analysis.wording import p_text
+from netpen.checks import check_choice, check_count
+from netpen.display import as_html
 from netpen.errors import InputError
 from netpen.families.one_gene import random_pair_distance
 from netpen.families.risk_sets import stratum_codes
+from netpen.fitting.inputs import PerSample
 from netpen.network import Network
 from netpen.parallel import one_blas_thread, run_tasks
-from netpen.penalties.base import check_choice
-from netpen.typing import Floats, Indices, Matrix
+from netpen.typing import Floats, Indices, Matrix, Seed
 
 MAX_DRAWS = 10_000_000
 _DEFAULT_DRAWS = {"outcome": 999, "pairs": 50_000}
@@ -49,6 +52,9 @@ class Smoothness:
     def __repr__(self) -> str:
         return f"Smoothness(statistic={self.statistic:.4g}, p_value={self.p_value:.3g})"
 
+    def _repr_html_(self) -> str:
+        return as_html(self.describe())
+
     def describe(self) -> str:
         """The finding in plain words."""
         degree = "more alike" if self.p_value <= 0.05 else "not clearly more alike"
@@ -70,16 +76,16 @@ class Smoothness:
 
 def smoothness_test(
     X: Matrix,
-    y: Any,
+    y: ArrayLike,
     *,
     family: str,
     network: Network,
     null: str = "outcome",
     n_permutations: int | None = None,
-    sample_weight: Any = None,
-    offset: Any = None,
-    groups: Any = None,
-    random_state: Any = 0,
+    sample_weight: ArrayLike | None = None,
+    offset: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
     progress: bool = False,
     **options: Any,
@@ -88,19 +94,41 @@ def smoothness_test(
 
     Parameters
     ----------
-    null : "outcome" shuffles the outcome, which keeps the hubs and the co-expression. Its
-        statistic is c'Lc / c'c, for the normalized Laplacian L and the centred sizes c of the
-        one-step effects. "pairs" is Sun's test of the sum over edges of
+    X, y, family, network
+        As for `fit_path`.
+    null : {"outcome", "pairs"}, default "outcome"
+        "outcome" shuffles the outcome, which keeps the hubs and the co-expression. Its statistic
+        is c'Lc / c'c, for the normalized Laplacian L and the centred sizes c of the one-step
+        effects. "pairs" is Sun's test of the sum over edges of
         abs(abs(b_i) / sqrt(d_i) - abs(b_j) / sqrt(d_j)) against random sets of gene pairs. It
         rejects for pure noise too, so use it only to reproduce the paper.
-    n_permutations : 999 shuffles, or 50,000 sets of pairs.
-    options : `unpenalized` (columns to adjust for), `impute`, `ties` and `standardize`.
+    n_permutations : int, optional
+        By default 999 shuffles, or 50,000 sets of pairs.
+    sample_weight, offset, groups : array-like, optional
+        One entry a row, as for `fit`. A subject's rows stay together, as identical rows do.
+    random_state : int, default 0
+    n_jobs : int, optional
+        Threads; all cores by default. It does not change the result.
+    progress : bool, default False
+        Show a bar on standard error.
+    **options
+        `unpenalized` (columns to adjust for), `impute`, `ties` and `standardize`.
+
+    Returns
+    -------
+    Smoothness
+
+    Examples
+    --------
+    >>> data = netpen.datasets.make_sun(model=3)
+    >>> netpen.smoothness_test(data.X, data.y, family="cox", network=data.network).p_value < 0.05
+    True
     """
     check_choice(null, "null", tuple(_DEFAULT_DRAWS))
     draws = _DEFAULT_DRAWS[null] if n_permutations is None else n_permutations
     draws = check_count(draws, "n_permutations", 1, MAX_DRAWS)
     estimator = plain_estimator(family, network=network, **options)
-    study = _ShuffledStudy(estimator, X, y, sample_weight, offset, groups)
+    study = _ShuffledStudy(estimator, X, y, PerSample(sample_weight, offset, groups))
     with one_blas_thread():
         graph = study.whole.network
         if graph is None or not graph.n_edges:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from netpen.analysis.study import Study
 from netpen.errors import InputError
@@ -31,12 +32,10 @@ def draw_halves(study: Study, seeds: list[int], is_paired: bool) -> list[Indices
     subjects, family = study.subjects, study.whole.family
     label = subject_labels(family, subjects)
     classes = [np.flatnonzero(label == value) for value in np.unique(label)]
-    scarce = len(classes[-1]) if family.name == "cox" else min(map(len, classes))
-    if scarce < _LEAST_SUBJECTS:
-        what = {"cox": "subjects with an event", "logistic": "subjects in each class"}
+    if (scarce := family.count_informative(subjects)) < _LEAST_SUBJECTS:
         raise InputError(
-            f"Stability selection needs at least {_LEAST_SUBJECTS} "
-            f"{what.get(family.name, 'subjects')}, but there are {scarce}."
+            f"Stability selection needs at least {_LEAST_SUBJECTS} {family.words.informative}, "
+            f"but there are {scarce}."
         )
     halves = []
     for seed in seeds[::2] if is_paired else seeds:
@@ -60,20 +59,20 @@ def bounded_grids(
 
 def selections_in_half(study: Study, grids: list[Grid], rows: Indices) -> Array:
     """grid points x columns, in packed bits: which genes the fit to `rows` selects."""
-    training = _training(study, rows)
-    is_gene, packed = training.factors[:-1] > 0, []
+    training, place = _training(study, rows)
+    packed = []
     for penalty, alphas in grids:
         for fit in Fitter(training, penalty).fit_each(alphas):
-            is_selected = np.zeros_like(is_gene)
-            is_selected[fit.columns] = True
-            packed.append(np.packbits(is_selected & is_gene))
+            is_selected = np.zeros(study.inputs.names.size + 1, dtype=bool)
+            is_selected[place[fit.columns[training.factors[fit.columns] > 0]]] = True
+            packed.append(np.packbits(is_selected[:-1]))
     return np.array(packed)
 
 
 def _span_in_half(
     study: Study, penalty: Penalty, size: float, rows: Indices
 ) -> tuple[float, float]:
-    training = _training(study, rows)
+    training = _training(study, rows)[0]
     fitter = Fitter(training, penalty)
     top, was_selected = fitter.alpha_max, np.zeros(len(training.factors), dtype=bool)
     for alpha in top * _PILOT_STEPS:
@@ -83,8 +82,16 @@ def _span_in_half(
     return top, float(alpha)
 
 
-def _training(study: Study, rows: Indices) -> Training:
+def _training(study: Study, rows: Indices) -> tuple[Training, Indices]:
+    """Also where each of its columns lies among those of all rows, or -1: a pipeline may pick."""
     try:
-        return Training(study.inputs, rows)
+        half = study.learnt_from(rows)
+        training = Training(half.inputs, rows)
     except InputError as error:
         raise InputError(f"In a half-sample: {error}") from None
+    names = None if study.steps is None else study.transformed.step_names
+    if names is not None:
+        return training, pd.Index(names).get_indexer(half.step_names)
+    if half.inputs.names.size != study.inputs.names.size:
+        raise InputError("The pipeline's steps change the columns, and do not name what they keep.")
+    return training, np.arange(study.inputs.names.size)

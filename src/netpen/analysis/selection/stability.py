@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from netpen.analysis.selection.error_bounds import ErrorBound
@@ -16,19 +17,17 @@ from netpen.analysis.selection.half_samples import (
     draw_halves,
     selections_in_half,
 )
-from netpen.analysis.study import (
-    Study,
-    check_count,
-    feature_labels,
-    require_same_columns,
-    task_seeds,
-)
+from netpen.analysis.study import Learner, Study, require_same_columns, task_seeds
 from netpen.analysis.wording import counted
+from netpen.checks import check_choice, check_count, check_number
+from netpen.display import as_html
 from netpen.errors import InputError, list_some
+from netpen.fitting.inputs import PerSample
 from netpen.fitting.path import check_grid
+from netpen.models.fitted import FittedModel
+from netpen.models.penalized_fit import PenalizedFit
 from netpen.parallel import one_blas_thread, run_tasks
-from netpen.penalties.base import check_choice, check_number
-from netpen.typing import Array, Floats, Mask, Matrix
+from netpen.typing import Array, Floats, Mask, Matrix, Seed
 
 MAX_SUBSAMPLES = 10_000
 _PLANNED_THRESHOLD = 0.75
@@ -48,7 +47,7 @@ class Stability:
     assumptions : what that bound rests on.
     mean_size : how many genes a half-sample selected anywhere on the grid, on average.
     alphas, l1_ratios, counts : the grid, and how many half-samples selected each column there.
-    model : the fit to all samples, whose penalty was resampled.
+    model, l1_ratio : the fit to all samples, whose penalty was resampled, and that penalty's ratio.
     """
 
     probabilities: Floats
@@ -61,27 +60,33 @@ class Stability:
     alphas: Floats
     l1_ratios: Floats
     counts: Array
-    model: Any
+    model: FittedModel
+    l1_ratio: float
 
     def __repr__(self) -> str:
         return f"Stability({counted(len(self.selected), 'gene')} at {self.threshold:g} or above)"
 
+    def _repr_html_(self) -> str:
+        return as_html(self.describe(), self.table().head(20))
+
     @property
     def is_stable(self) -> Mask:
-        return (self.probabilities >= self.threshold) & self.model.penalized_
+        return (self.probabilities >= self.threshold) & self.model.features.penalized
 
     @property
     def selected(self) -> Array:
-        return feature_labels(self.model)[self.is_stable]
+        return self.model.features.labels[self.is_stable]
 
     def table(self) -> pd.DataFrame:
         """One row for each gene that the model or any half-sample selected, most stable first."""
-        in_model = self.model.coef_ != 0
-        genes = np.flatnonzero(((self.probabilities > 0) | in_model) & self.model.penalized_)
+        in_model = self.model.is_selected
+        genes = np.flatnonzero(
+            ((self.probabilities > 0) | in_model) & self.model.features.penalized
+        )
         genes = genes[np.argsort(-self.probabilities[genes], kind="stable")]
         return pd.DataFrame(
             {
-                "feature": feature_labels(self.model)[genes],
+                "feature": self.model.features.labels[genes],
                 "probability": self.probabilities[genes],
                 "stable": self.is_stable[genes],
                 "in_model": in_model[genes],
@@ -90,8 +95,8 @@ class Stability:
 
     def summary(self) -> pd.DataFrame:
         """Sun's Table 3: the probabilities of the model's genes, and of those linked to another."""
-        genes = self.model.summary().query("penalized")
-        values = pd.Series(self.probabilities, feature_labels(self.model))[genes["feature"]]
+        genes = self.model.selected_summary()
+        values = pd.Series(self.probabilities, self.model.features.labels)[genes["feature"]]
         rows = {"all": values, "linked": values[genes["selected_neighbors"].to_numpy() > 0]}
         table = pd.DataFrame({name: part.describe() for name, part in rows.items()}).T
         table = table.rename(columns={"count": "genes", "25%": "q1", "50%": "median", "75%": "q3"})
@@ -104,7 +109,7 @@ class Stability:
             f"in at least {self.threshold:.0%} of {self.n_subsamples:,} random halves of the data"
         )
         if stable.empty:
-            best = self.probabilities[self.model.penalized_].max(initial=0)
+            best = self.probabilities[self.model.features.penalized].max(initial=0)
             return (
                 f"No gene was selected {rule}; the highest share was {best:.0%}. These data do "
                 "not single out any gene reliably."
@@ -126,36 +131,62 @@ class Stability:
 
 
 def stability_selection(
-    estimator: Any,
+    estimator: Learner,
     X: Matrix,
-    y: Any,
+    y: ArrayLike,
     *,
     sampling: str = "pairs",
     n_subsamples: int = 100,
-    alphas: Any = None,
+    alphas: ArrayLike | None = None,
     threshold: float | None = None,
     expected_false: float = 1.0,
-    sample_weight: Any = None,
-    offset: Any = None,
-    groups: Any = None,
-    random_state: Any = 0,
+    sample_weight: ArrayLike | None = None,
+    offset: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
     progress: bool = False,
 ) -> Stability:
     """Refit the estimator's penalty to half-samples, balanced on events or classes.
 
-    An estimator that is not fitted yet is first fitted to all samples, to choose its penalty.
-
     Parameters
     ----------
-    sampling : "pairs" uses both halves of each random split; "halves" draws each half afresh.
-    alphas : by default, from the top of the path down to where the bound allows. "tuning" is the
-        whole (alpha, l1_ratio) grid that the estimator tried; with sampling="halves" that is Sun's
-        section 5.3. A list gives the alphas outright.
-    threshold : the probability from which a gene is stable, above 0.5. By default the lowest
-        from 0.6 up that meets the bound.
-    expected_false : how many false genes may be expected among the stable ones.
-    groups : the subject of each row. A subject's rows are drawn together.
+    estimator : estimator or Pipeline
+        If it is not fitted yet, it is first fitted to all samples, to choose its penalty. A
+        pipeline's steps are fitted again to each half.
+    X, y
+        As for `fit`.
+    sampling : {"pairs", "halves"}, default "pairs"
+        "pairs" uses both halves of each random split; "halves" draws each half afresh.
+    n_subsamples : int, default 100
+    alphas : array-like or "tuning", optional
+        By default, from the top of the path down to where the bound allows. "tuning" is the whole
+        (alpha, l1_ratio) grid that the estimator tried; with sampling="halves" that is Sun's
+        section 5.3.
+    threshold : float, optional
+        The probability from which a gene is stable, above 0.5. By default the lowest from 0.6 up
+        that meets the bound.
+    expected_false : float, default 1
+        How many false genes may be expected among the stable ones.
+    sample_weight, offset, groups : array-like, optional
+        One entry a row, as for `fit`. A subject's rows stay together, as identical rows do.
+    random_state : int, default 0
+    n_jobs : int, optional
+        Threads; all cores by default. It does not change the result.
+    progress : bool, default False
+        Show a bar on standard error.
+
+    Returns
+    -------
+    Stability
+
+    Examples
+    --------
+    >>> data = netpen.datasets.make_sun(model=3, n_modules=10)
+    >>> estimator = netpen.NetworkCox(penalty="edge", network=data.network)
+    >>> stable = netpen.stability_selection(estimator, data.X, data.y)
+    >>> set(stable.selected) <= set(data.true_genes)
+    True
     """
     check_choice(sampling, "sampling", ("pairs", "halves"))
     if check_count(n_subsamples, "n_subsamples", 10, MAX_SUBSAMPLES) % 2 and sampling == "pairs":
@@ -163,12 +194,15 @@ def stability_selection(
     check_number(expected_false, "expected_false", 0, above=True)
     if threshold is not None:
         check_number(threshold, "threshold", 0.5, 1, above=True)
-    study = Study(estimator, X, y, sample_weight, offset, groups)
+    study = Study.of(estimator, X, y, PerSample(sample_weight, offset, groups))
     with one_blas_thread():
         halves = draw_halves(study, task_seeds(random_state, n_subsamples), sampling == "pairs")
-    model = estimator if hasattr(estimator, "coef_") else study.fit(estimator)
+    final = study.estimator
+    model = (final if hasattr(final, "model_") else study.transformed.fit(final)).model_
     require_same_columns(model, study.inputs)
-    if model.penalty_.l1_ratio == 0:
+    method = model.method
+    assert isinstance(method, PenalizedFit)
+    if method.penalty.l1_ratio == 0:
         raise InputError("Ridge selects every gene. Stability selection needs l1_ratio above 0.")
     gene_count = max(1, len(study.whole.null.penalized))
     bound = ErrorBound(gene_count, n_subsamples, sampling == "pairs")
@@ -176,9 +210,9 @@ def stability_selection(
     largest = np.inf
     if alphas is None:
         largest = bound.largest_size(threshold or _PLANNED_THRESHOLD, expected_false)
-        grids = bounded_grids(study, model.penalty_, halves, largest, n_jobs)
+        grids = bounded_grids(study, method.penalty, halves, largest, n_jobs)
     else:
-        grids = _given_grids(model, alphas)
+        grids = _given_grids(method, alphas)
     label = "Stability selection" if progress else None
     selections = run_tasks(
         selections_in_half, halves, shared=(study, grids), n_jobs=n_jobs, progress=label
@@ -189,7 +223,9 @@ def stability_selection(
     if threshold is None:
         threshold = bound.lowest_threshold(mean_size, expected_false, _LEAST_THRESHOLD)
     return Stability(
-        np.where(model.penalized_, counts[:kept].max(axis=0, initial=0) / n_subsamples, 1.0),
+        np.where(
+            model.features.penalized, counts[:kept].max(axis=0, initial=0) / n_subsamples, 1.0
+        ),
         float(threshold),
         bound.expected_false(mean_size, threshold),
         bound.assumptions,
@@ -200,18 +236,19 @@ def stability_selection(
         np.array([grid.penalty.l1_ratio for grid in grids for _ in grid.alphas], float)[:kept],
         counts[:kept],
         model,
+        method.penalty.l1_ratio,
     )
 
 
-def _given_grids(model: Any, alphas: Any) -> list[Grid]:
-    penalty = model.penalty_
+def _given_grids(method: PenalizedFit, alphas: ArrayLike) -> list[Grid]:
+    penalty = method.penalty
     if not isinstance(alphas, str):
         return [Grid(penalty, np.unique(np.asarray(check_grid(alphas, 1, None)))[::-1])]
     check_choice(alphas, "alphas, unless it is a list,", (None, "tuning"))
-    if not hasattr(model, "cv_results_"):
-        return [Grid(penalty, np.array([model.alpha_]))]
+    if method.tuning is None:
+        return [Grid(penalty, np.array([method.alpha]))]
     grids = []
-    for (name, ratio), tried in model.cv_results_.groupby(["penalty", "l1_ratio"], sort=False):
+    for (name, ratio), tried in method.tuning.results.groupby(["penalty", "l1_ratio"], sort=False):
         variant = penalty if ratio == penalty.l1_ratio else clone(penalty)
         if variant is not penalty and "l1_ratio" in variant.get_params():
             variant.set_params(l1_ratio=float(ratio))

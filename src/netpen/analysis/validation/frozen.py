@@ -3,31 +3,30 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
-from sklearn.utils.validation import check_is_fitted
+from numpy.typing import ArrayLike
 
 from netpen.analysis.absolute_risk import (
     check_horizon,
     has_periods,
-    risk_by,
-    trained_outcome,
     usual_horizon,
 )
 from netpen.analysis.calibration import Calibration, calibrate
-from netpen.analysis.performance import concordance, r_squared
 from netpen.analysis.regression import Effect, Regression
-from netpen.analysis.study import check_count, require_estimator, sample_labels
+from netpen.analysis.study import Learner, split_pipeline
+from netpen.analysis.validation.eligibility import eligible_samples
 from netpen.analysis.validation.random_signatures import random_signatures
 from netpen.analysis.validation.result import Validation
 from netpen.analysis.validation.scored_cohort import ScoredCohort
+from netpen.checks import check_count
 from netpen.errors import InputError, list_some
+from netpen.fitting.inputs import PerSample
 from netpen.metrics import Estimate
+from netpen.models.base import fitted_model
 from netpen.parallel import one_blas_thread
-from netpen.typing import Matrix
+from netpen.typing import Array, ColumnChoice, Matrix, Seed
 
 MAX_RANDOM_SIGNATURES = 1_000_000
 # Months and weeks are the two closest units of time, and differ by a little more than this.
@@ -35,53 +34,86 @@ _SAME_UNIT = 4.0
 
 
 def validate(
-    model: Any,
+    model: Learner,
     X: Matrix,
-    y: Any,
+    y: ArrayLike,
     *,
-    covariates: Any = None,
+    covariates: ColumnChoice | None = None,
     horizon: float | None = None,
     same_unit: bool = False,
     absolute: bool = True,
     genes_only: bool = False,
-    in_sample: bool = False,
+    in_sample: ArrayLike | None = None,
     n_random: int = 1000,
-    sample_weight: Any = None,
-    offset: Any = None,
-    groups: Any = None,
-    random_state: Any = 0,
+    sample_weight: ArrayLike | None = None,
+    offset: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
     progress: bool = False,
 ) -> Validation:
     """Score a fitted model, unchanged, on samples that it has never seen.
 
-    X holds the model's features and, for the random signatures, all other measured genes.
+    Samples that it was trained on, and stray ones that can get no prediction, are left out and
+    counted. If hardly any other is left, the result says that it is no validation.
 
     Parameters
     ----------
-    covariates : more columns to adjust the gene score for, besides the model's unpenalized ones:
-        names of columns of X.
-    horizon : the time at which Cox risks are compared with outcomes. By default the one at
-        which training was censored, or else a round time near the cohort's median follow-up.
-    same_unit : vouch that times are in the training unit. Without this or a horizon, follow-up
-        of a very different length is taken for another unit, and calibration is left out.
-    absolute : False if X was rescaled to the training cohort, which keeps the order of the
-        samples but not their absolute risks. Calibration is then left out.
-    genes_only : score the genes alone, for a cohort that lacks the model's covariates.
-    in_sample : these are the training samples, and the result must say so. Unless X was rescaled,
-        that is also told from the columns' means.
-    n_random : the number of random signatures.
+    model : estimator or Pipeline
+        Fitted.
+    X, y
+        X holds the model's features and, for the random signatures, all other measured genes.
+    covariates : list of str, optional
+        More columns of X to adjust the gene score for, besides the model's unpenalized ones.
+    horizon : float, optional
+        The time at which Cox risks are compared with outcomes. By default the one at which
+        training was censored, or else a round time near the cohort's median follow-up.
+    same_unit : bool, default False
+        Vouch that times are in the training unit. Without this or a horizon, follow-up of a very
+        different length is taken for another unit, and calibration is left out.
+    absolute : bool, default True
+        False if X was rescaled to the training cohort, which keeps the order of the samples but
+        not their absolute risks. Calibration is then left out.
+    genes_only : bool, default False
+        Score the genes alone, for a cohort that lacks the model's covariates.
+    in_sample : bool or array-like of bool, optional
+        The samples that the model was trained on, besides those that their genes give away.
+    n_random : int, default 1000
+        The number of random signatures.
+    sample_weight, offset, groups : array-like, optional
+        One entry a row, as for `fit`. A subject's rows stay together, as identical rows do.
+    random_state : int, default 0
+    n_jobs : int, optional
+        Threads; all cores by default. It does not change the result.
+    progress : bool, default False
+        Show a bar on standard error.
+
+    Returns
+    -------
+    Validation
+
+    Examples
+    --------
+    >>> data = netpen.datasets.make_sun(n_modules=10)
+    >>> model = netpen.NetworkCox(network=data.network).fit(data.X, data.y)
+    >>> new = data.draw(200)
+    >>> netpen.validate(model, new.X, new.y, n_random=100).beats_chance
+    True
     """
-    require_estimator(model)
-    check_is_fitted(model)
+    steps, estimator = split_pipeline(model)
+    fitted, X = fitted_model(estimator), X if steps is None else steps.transform(X)
     check_count(n_random, "n_random", 0, MAX_RANDOM_SIGNATURES)
-    check_horizon(horizon, model.family)
+    check_horizon(horizon, fitted.family)
     with one_blas_thread():
-        cohort = ScoredCohort(model, X, y, covariates, genes_only, sample_weight, offset, groups)
+        given, is_training, notes = eligible_samples(
+            fitted, X, PerSample(sample_weight, offset, groups), in_sample, absolute, genes_only
+        )
+        ties = getattr(estimator, "ties", "efron")
+        cohort = ScoredCohort(
+            fitted, X, y, given, ties=ties, covariates=covariates, genes_only=genes_only
+        )
         family, subjects = cohort.family, cohort.study.subjects
-        notes = cohort.cautions()
-        # Rescaling gives any cohort the training means.
-        is_training = in_sample or (absolute and cohort.has_training_means)
+        notes += cohort.cautions()
         is_absolute = absolute and not cohort.lacks_covariates and cohort.scale_difference is None
         if not absolute:
             notes.append(
@@ -90,7 +122,7 @@ def validate(
                 "not assessed and risk groups are only relative."
             )
         calibration = _calibration(cohort, horizon, same_unit, notes) if is_absolute else None
-        groups_of_risk = cohort.risk_groups() if family.name == "cox" else None
+        groups_of_risk = cohort.risk_groups()
         effects, drift = _effects(cohort, groups_of_risk)
         estimates = _estimates(cohort, is_absolute)
     signatures, size = None, len(cohort.measured_genes)
@@ -108,12 +140,11 @@ def validate(
     elif n_random and 0 < size >= len(cohort.gene_pool):
         notes.append("No other genes are at hand, so the model's are not set against random ones.")
     predictions = {
-        "sample": sample_labels(X, cohort.study.inputs.kept_rows),
+        "sample": cohort.study.sample_labels(),
         "score": cohort.score,
         "gene_score": cohort.gene_score,
         **({} if groups_of_risk is None else {"risk_group": groups_of_risk}),
     }
-    unit = getattr(trained_outcome(model), "time_unit", None)
     return Validation(
         family=family.name,
         estimates=estimates,
@@ -129,7 +160,7 @@ def validate(
         subjects=int(subjects.max() + 1),
         is_absolute=is_absolute,
         is_training=is_training,
-        time_unit=unit if same_unit or calibration is not None else None,
+        time_unit=fitted.time_unit if same_unit or calibration is not None else None,
     )
 
 
@@ -138,17 +169,16 @@ def _estimates(cohort: ScoredCohort, is_absolute: bool) -> dict[str, Estimate]:
     scores = {"model": cohort.score}
     if np.ptp(cohort.covariate_score) > 0:
         scores |= {"genes": cohort.gene_score, "covariates": cohort.covariate_score}
-    if family.name != "linear":
-        return {name: concordance(family, score, subjects) for name, score in scores.items()}
-    weight, estimates = family.loss.weight, {}
-    for name, score in scores.items():
-        # Only the whole model on its own scale answers for the level of its predictions.
-        shift = 0.0 if name == "model" and is_absolute else weight @ (family.y - score)
-        estimates[name] = r_squared(family, score + shift, float(weight @ family.y), subjects)
-    return estimates
+    # Only the whole model on its own scale answers for the level of its predictions.
+    return {
+        name: family.performance(
+            score if name == "model" and is_absolute else family.levelled(score), subjects
+        )
+        for name, score in scores.items()
+    }
 
 
-def _effects(cohort: ScoredCohort, risk_groups: Any) -> tuple[dict[str, Effect], float]:
+def _effects(cohort: ScoredCohort, risk_groups: Array | None) -> tuple[dict[str, Effect], float]:
     """The regressions on the scores, and the p-value of the proportional-hazards check."""
     family, subjects, weight = cohort.family, cohort.study.subjects, cohort.family.loss.weight
     centered = cohort.gene_score - weight @ cohort.gene_score
@@ -162,39 +192,41 @@ def _effects(cohort: ScoredCohort, risk_groups: Any) -> tuple[dict[str, Effect],
         name: Regression(family, np.array(values, dtype=np.float64).T)
         for name, values in columns.items()
     }
-    drift = fits["gene_score"].proportional_hazards() if family.name == "cox" else np.nan
+    drift = fits["gene_score"].proportional_hazards() if family.has_times else np.nan
     return {name: fit.effect(subjects) for name, fit in fits.items()}, drift
 
 
 def _calibration(
     cohort: ScoredCohort, horizon: float | None, same_unit: bool, notes: list[str]
 ) -> Calibration | None:
-    model, family = cohort.model, cohort.family
-    if family.name != "cox":
-        return calibrate(family, cohort.score if family.name == "linear" else expit(cohort.score))
+    baseline, family = cohort.model.baseline, cohort.family
+    if baseline is None:
+        return calibrate(family, family.mean(cohort.score))
     y, last = family.y, float(family.y["time"].max())
     if has_periods(y, cohort.study.subjects):
         notes.append("Subjects have several periods at risk, so absolute risks are not assessed.")
         return None
     if horizon is None:
-        if not (same_unit or model.follow_up_ / _SAME_UNIT < last < model.follow_up_ * _SAME_UNIT):
+        if not (
+            same_unit or baseline.follow_up / _SAME_UNIT < last < baseline.follow_up * _SAME_UNIT
+        ):
             notes.append(
-                f"Follow-up ends at {last:g} here and at {model.follow_up_:g} in training, so the "
-                "times may be in different units, and absolute risks are not assessed. State both "
-                "units, or give the time at which to compare risks."
+                f"Follow-up ends at {last:g} here and at {baseline.follow_up:g} in training, so "
+                "the times may be in different units, and absolute risks are not assessed. State "
+                "both units, or give the time at which to compare risks."
             )
             return None
-        horizon = usual_horizon(model, y["time"], model.follow_up_)
-    if horizon > min(last, model.follow_up_):
+        horizon = usual_horizon(cohort.model.horizon, y["time"], baseline.follow_up)
+    if horizon > min(last, baseline.follow_up):
         raise InputError(
             f"Risks cannot be compared at time {horizon:g}: follow-up ends at {last:g} in this "
-            f"cohort and at {model.follow_up_:g} in training. Are the times in the same unit?"
+            f"cohort and at {baseline.follow_up:g} in training. Are the times in the same unit?"
         )
-    risk = risk_by(model, cohort.score, y, horizon)
+    risk = baseline.risk_by(cohort.score, y, horizon)
     if np.isnan(risk).any():
         notes.append(
             "Not every sample is in one of the strata for which the model has baseline risks "
-            f"({list_some(model.baseline_hazard_)}), so absolute risks are not assessed."
+            f"({list_some(baseline.hazards)}), so absolute risks are not assessed."
         )
         return None
     return calibrate(family, risk, horizon)

@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from netpen.analysis.network.one_gene import design_columns
-from netpen.analysis.performance import concordance, correlation, ranked_outcome
 from netpen.analysis.study import Study, seeded_batches
 from netpen.analysis.wording import with_interval
-from netpen.metrics import Estimate, concordance_indices
+from netpen.metrics import Estimate
 from netpen.parallel import one_blas_thread, run_tasks
-from netpen.typing import Floats, Indices
+from netpen.typing import Floats, Indices, Seed
 
 _SETS_A_TASK = 50
 _POWER_STEPS = 20
-_METRICS = {"cox": "C-index", "logistic": "AUC", "linear": "correlation"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +64,7 @@ def random_signatures(
     size: int,
     *,
     count: int,
-    random_state: Any,
+    random_state: Seed,
     n_jobs: int | None,
     progress: bool,
 ) -> RandomSignatures:
@@ -77,15 +73,14 @@ def random_signatures(
     label = "Random signatures" if progress else None
     batches = run_tasks(_score_sets, tasks, shared=shared, n_jobs=n_jobs, progress=label)
     family = study.inputs.family
-    chance, estimate = (0.0, correlation) if family.name == "linear" else (0.5, concordance)
-    leads = np.concatenate(batches) - chance
+    leads = np.concatenate(batches) - family.chance
     median = np.argsort(np.abs(leads))[count // 2]
     with one_blas_thread():
         typical = _components(*shared, tasks[median // _SETS_A_TASK])[median % _SETS_A_TASK]
-    ours = estimate(family, gene_score, study.subjects)
-    theirs = estimate(family, np.copysign(1, leads[median]) * typical, study.subjects)
-    scores = chance + np.abs(leads)
-    return RandomSignatures(ours.value, scores, ours - theirs, size, _METRICS[family.name])
+    ours = family.association(gene_score, study.subjects)
+    theirs = family.association(np.copysign(1, leads[median]) * typical, study.subjects)
+    scores = family.chance + np.abs(leads)
+    return RandomSignatures(ours.value, scores, ours - theirs, size, family.words.association)
 
 
 def _components(study: Study, pool: Indices, size: int, task: tuple[int, int]) -> Floats:
@@ -93,7 +88,7 @@ def _components(study: Study, pool: Indices, size: int, task: tuple[int, int]) -
     seed, count = task
     random, components = np.random.default_rng(seed), []
     for _ in range(count):
-        genes = design_columns(study.whole, random.choice(pool, size, replace=False))
+        genes = study.whole.columns(random.choice(pool, size, replace=False))
         component = random.standard_normal(size) @ genes
         for _ in range(_POWER_STEPS):
             component = (genes @ (component / np.linalg.norm(component))) @ genes
@@ -102,7 +97,4 @@ def _components(study: Study, pool: Indices, size: int, task: tuple[int, int]) -
 
 
 def _score_sets(study: Study, pool: Indices, size: int, task: tuple[int, int]) -> Floats:
-    family, components = study.inputs.family, _components(study, pool, size, task)
-    if family.name == "linear":
-        return np.array([correlation(family, each, study.subjects).value for each in components])
-    return concordance_indices(ranked_outcome(family), components.T, family.weight)
+    return study.inputs.family.associations(_components(study, pool, size, task))

@@ -10,15 +10,14 @@ import numpy as np
 import pandas as pd
 
 from netpen.analysis.calibration import Calibration
-from netpen.analysis.performance import CHANCE, METRIC_NAMES, interval_row
 from netpen.analysis.regression import Effect
 from netpen.analysis.validation.random_signatures import RandomSignatures
-from netpen.analysis.wording import json_records, p_text, with_interval
+from netpen.analysis.wording import interval_row, json_records, p_text, with_interval
+from netpen.display import as_html
 from netpen.errors import list_some
 from netpen.families.base import Family
 from netpen.metrics import Estimate
 
-EFFECT_NAMES = {"cox": "hazard ratio", "logistic": "odds ratio", "linear": "change in outcome"}
 IN_SAMPLE = (
     "These are the samples that the model was fitted to, so this is no validation: every figure "
     "here would look good for pure noise too. For one cohort, use nested cross-validation."
@@ -63,9 +62,12 @@ class Validation:
     def __repr__(self) -> str:
         return f"{self.scores.round(3)}\n\n{self.associations.round(3)}\n\n{self.verdict}"
 
+    def _repr_html_(self) -> str:
+        return as_html(*self.findings, self.scores, self.associations)
+
     @property
     def metric(self) -> str:
-        return METRIC_NAMES[self.family]
+        return self.outcome.words.metric
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -81,13 +83,13 @@ class Validation:
         order = ("gene_score", "gene_score_adjusted", "high_risk", "calibration_slope")
         names = [name for name in order if name in self.effects]
         table = pd.DataFrame([self.effects[name] for name in names], index=names)
-        if self.family != "linear":
+        if self.outcome.words.ratio:
             table.iloc[:-1, :3] = np.exp(table.iloc[:-1, :3])
         return table
 
     @property
     def beats_chance(self) -> bool:
-        return self.estimates["model"].interval()[0] > CHANCE[self.family]
+        return self.estimates["model"].interval()[0] > self.outcome.chance
 
     @property
     def genes_help(self) -> bool:
@@ -100,16 +102,17 @@ class Validation:
             return f"The {self.metric} is undefined: no two samples' outcomes can be told apart."
         score = with_interval(self.scores.loc["model"], ".3f")
         degree = "better" if self.beats_chance else "not clearly better"
-        rival = "this cohort's mean" if self.family == "linear" else "chance"
+        rival = self.outcome.words.chance
         return f"In this cohort the {self.metric} is {score}, {degree} than {rival}."
 
     @property
     def genes_finding(self) -> str:
-        table, style = self.associations, ".3g" if self.family == "linear" else ".2f"
+        table, words = self.associations, self.outcome.words
+        style = ".2f" if words.ratio else ".3g"
         if math.isnan(table.loc["gene_score", "value"]):
             return "The gene score's effect has no finite estimate in this cohort."
         text = (
-            f"The gene score's {EFFECT_NAMES[self.family]} per standard deviation is "
+            f"The gene score's {words.ratio or words.effect} per standard deviation is "
             f"{with_interval(table.loc['gene_score'], style)}"
         )
         if self.adjusted_for and not math.isnan(table.loc["gene_score_adjusted", "value"]):

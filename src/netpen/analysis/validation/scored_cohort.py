@@ -6,17 +6,15 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from netpen.analysis.network.one_gene import design_columns
-from netpen.analysis.study import Study, feature_labels, plain_estimator
+from netpen.analysis.study import Study, plain_estimator
 from netpen.errors import InputError, list_some
-from netpen.fitting.inputs import per_sample
-from netpen.fitting.matrix import dense_columns
-from netpen.network.labels import match_labels
-from netpen.preprocessing.rescaling import are_training_means, describe_scale_difference
-from netpen.typing import Array, Floats, Matrix
-
-_GENES_FOR_SCALE = 1000
+from netpen.fitting.inputs import PerSample
+from netpen.models.fitted import FittedModel
+from netpen.models.plausibility import scale_difference
+from netpen.outcomes import per_sample
+from netpen.typing import Array, ColumnChoice, Floats, Matrix
 
 
 class ScoredCohort:
@@ -24,53 +22,59 @@ class ScoredCohort:
 
     def __init__(
         self,
-        model: Any,
+        model: FittedModel,
         X: Matrix,
-        y: Any,
-        covariates: Any,
+        y: ArrayLike,
+        given: PerSample,
+        *,
+        ties: str,
+        covariates: ColumnChoice | None,
         genes_only: bool,
-        sample_weight: Any,
-        offset: Any,
-        groups: Any,
     ) -> None:
-        self.model = model
+        self.model, features, located = model, model.features, model.locate(X)
         # The model's own options may name columns that this cohort lacks. The offset is part of
         # the score that is judged, so the outcome does not hold it too.
-        reader = plain_estimator(model.family, getattr(model, "ties", "efron"), impute="median")
-        self.study = Study(reader, X, y, sample_weight, None, groups)
+        reader = plain_estimator(model.family.name, ties, impute="median")
+        self.study = Study(reader, X, y, given._replace(offset=None))
         inputs = self.study.inputs
-        if inputs.classes is not None and not np.array_equal(inputs.classes, model.classes_):
+        self.family, rows, offset = self.study.whole.family, inputs.kept_rows, given.offset
+        classes = self.family.classes
+        if not (model.classes is None or classes is None or np.array_equal(classes, model.classes)):
             raise InputError(
-                f"y holds the classes {list_some(inputs.classes)}, but the model was "
-                f"fitted to {list_some(model.classes_)}. Validation needs both of these."
+                f"y holds the classes {list_some(classes)}, but the model was "
+                f"fitted to {list_some(model.classes)}. Validation needs both of these."
             )
-        self.family, rows = self.study.whole.family, inputs.kept_rows
-
-        self.gene_score = model.gene_score(X)[rows]
-        self.lacks_covariates = genes_only and bool(model.coef_[~model.penalized_].any())
+        self.gene_score = model.gene_score(located)[rows]
+        lacks_offset = model.has_offset and offset is None
+        if lacks_offset and not genes_only:
+            raise InputError(
+                "This model was trained with an offset: pass `offset`, or genes_only=True."
+            )
+        self.lacks_covariates = genes_only and (
+            lacks_offset or len(model.used) > len(model.used_genes)
+        )
         if self.lacks_covariates:
             shift = per_sample(offset, "offset", inputs.given_row_count, 0.0)[rows]
             self.score = self.gene_score + shift
         else:
-            self.score = model.linear_predictor(X, offset)[rows]
+            self.score = model.linear_predictor(located, offset)[rows]
+        self.scale_difference = scale_difference(model, located)
 
-        names, labels = inputs.names, feature_labels(model)
-        by_name = names.labels is not None and hasattr(model, "feature_names_in_")
-        self._place = match_labels(labels, names.labels) if by_name else np.arange(len(labels))
-        given = names.require([] if covariates is None else covariates, "covariates")
-        adjusted = np.union1d(self._place[~model.penalized_], given).astype(np.int64)
+        names, self._place = inputs.names, located.place
+        added = names.require([] if covariates is None else covariates, "covariates")
+        adjusted = np.union1d(self._place[~features.penalized], added).astype(np.int64)
         self._varies = np.append(self.study.whole.design.varies, False)
         self._adjusted = adjusted[self._varies[adjusted]]
         shown = self._adjusted if names.labels is None else names.labels[self._adjusted]
         self.covariate_names: list[Any] = shown.tolist()
         self.gene_pool = np.setdiff1d(np.flatnonzero(self._varies), adjusted)
-        self._genes = np.flatnonzero((model.coef_ != 0) & model.penalized_)
+        self._genes = model.used_genes
         self.measured_genes = self._genes[self._varies[self._place[self._genes]]]
 
     @property
     def covariate_columns(self) -> Floats:
         """covariates x rows."""
-        return design_columns(self.study.whole, self._adjusted)
+        return self.study.whole.columns(self._adjusted)
 
     @cached_property
     def covariate_score(self) -> Floats:
@@ -82,29 +86,15 @@ class ScoredCohort:
     @property
     def coverage(self) -> float:
         """The share of the genes' total effect that lies on genes which vary in this cohort."""
-        weight = np.abs(self.model.coef_ * self.model.scale_)
+        weight = np.abs(self.model.per_sd)
         total = weight[self._genes].sum()
         return float(weight[self.measured_genes].sum() / total) if total else 1.0
 
-    @cached_property
-    def scale_difference(self) -> str | None:
-        model, place = self.model, self._place
-        if not len(self.measured_genes):
-            return None
-        genes = np.flatnonzero(model.penalized_ & self._varies[place])
-        genes = genes[:: -(-len(genes) // _GENES_FOR_SCALE)]
-        values = dense_columns(self.study.inputs.columns.values, place[genes])
-        return describe_scale_difference(values, model.mean_[genes], model.scale_[genes])
-
-    @property
-    def has_training_means(self) -> bool:
-        model, is_shared = self.model, self._varies[self._place]
-        means = self.study.whole.design.center[self._place[is_shared]]
-        return are_training_means(means, model.mean_[is_shared], model.scale_[is_shared])
-
-    def risk_groups(self) -> Array:
+    def risk_groups(self) -> Array | None:
         """By the training median; without the covariates, by the gene score's training mean."""
-        cutoff = 0.0 if self.lacks_covariates else self.model.risk_cutoffs_[0]
+        if self.model.baseline is None:
+            return None
+        cutoff = 0.0 if self.lacks_covariates else self.model.baseline.cutoffs[2][0]
         return np.where(self.score > cutoff, "high", "low")
 
     def cautions(self) -> list[str]:
