@@ -1,6 +1,6 @@
 """netpen fit"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -84,9 +84,11 @@ def fit_into(
     # Only now, so that a fault in a file does not wait for Numba and Matplotlib.
     from netpen.analysis import gather_evidence
     from netpen.cohorts import fit_cohort
+    from netpen.cohorts.gene_lists import list_assumptions
     from netpen.report import write_report
     from netpen.report.results import write_fit
 
+    assumptions = list_assumptions(cohort) if asked.evaluate or asked.stability else ()
     with workers(asked.scheduler, tuning.jobs) as n_jobs:
         model = fit_cohort(cohort, **tuning.to_options())
         evidence = gather_evidence(
@@ -101,6 +103,10 @@ def fit_into(
             random_state=tuning.seed,
             n_jobs=n_jobs,
             progress=True,
+        )
+    if evidence.evaluation is not None:
+        evidence = replace(
+            evidence, evaluation=replace(evidence.evaluation, assumptions=assumptions)
         )
     write_fit(folder, model, cohort, evidence, as_settings(study, tuning, asked))
     write_report(folder / "report.html", model, account=cohort.account, **vars(evidence))

@@ -34,24 +34,31 @@ class Fingerprints:
         freeze(self)
 
     @classmethod
-    def of(cls, training: Training, coef: Floats) -> Fingerprints | None:
+    def of(cls, training: Training, coef: Floats) -> tuple[Fingerprints, ...]:
+        """For a short model, a second one serves files that hold only its genes."""
         design, genes = training.design, training.null.penalized
         effect = np.abs(coef * design.deviation)[genes]
-        count = np.clip(np.count_nonzero(effect), _USUAL_GENES, _MOST_GENES)
-        columns = genes[np.lexsort([-design.deviation[genes], -effect])[:count]]
-        if len(columns) < _LEAST_GENES:
-            return None
-        scaled = training.columns(columns).T / np.sqrt(design.variance[columns])
-        scaled = scaled[_is_telling(scaled * design.deviation[columns] + design.center[columns])]
-        mixtures = np.unique(np.rint(_mix(scaled)).astype(np.int64), axis=0)
-        return cls(columns, mixtures) if len(mixtures) > 1 else None
+        order = genes[np.lexsort([-design.deviation[genes], -effect])]
+        used = min(int(np.count_nonzero(effect)), _MOST_GENES)
+        found = []
+        for count in sorted({min(max(used, _USUAL_GENES), len(genes)), used}, reverse=True):
+            if count >= _LEAST_GENES:
+                columns = order[:count]
+                scaled = training.columns(columns).T / np.sqrt(design.variance[columns])
+                is_telling = _is_telling(
+                    scaled * design.deviation[columns] + design.center[columns]
+                )
+                mixtures = np.rint(_mix(scaled[is_telling])).astype(np.int64)
+                found.append(cls(columns, np.unique(mixtures, axis=0)))
+        return tuple(each for each in found if len(each.mixtures) > 1)
+
+    def applies_to(self, located: Located) -> bool:
+        return bool((located.place[self.columns] >= 0).mean() >= 0.8)
 
     def recognize(self, features: Features, located: Located) -> Mask:
         """Which samples were trained on: as they are, or after each gene was put on a new scale."""
         is_there = located.place[self.columns] >= 0
         there, is_known = self.columns[is_there], np.zeros(located.count, dtype=bool)
-        if is_there.mean() < 0.8:
-            return is_known
         values = located.values(there)
         values = values.toarray() if sparse.issparse(values) else values
         limit = _CLOSER if len(self.columns) >= _USUAL_GENES else _CLOSER_IN_FEW_GENES

@@ -98,7 +98,7 @@ class FittedModel:
         A Cox model's baseline hazards and risk cut-offs.
     has_offset : bool
         Whether it was trained with an offset.
-    fingerprints : Fingerprints or None
+    fingerprints : tuple of Fingerprints
         What recognises the training samples.
     preparation : Preparation or None
         The steps from files to X.
@@ -120,7 +120,7 @@ class FittedModel:
     classes: Array | None = None
     baseline: Baseline | None = None
     has_offset: bool = False
-    fingerprints: Fingerprints | None = None
+    fingerprints: tuple[Fingerprints, ...] = ()
     preparation: Preparation | None = None
     method: Method | None = None
 
@@ -243,11 +243,17 @@ class FittedModel:
         """The genes' part of the linear predictor, relative to their training means."""
         return self._centered_score(self.locate(X), self.used_genes)
 
+    def can_recognize(self, X: Matrix) -> bool:
+        """Whether X has the genes by which single training samples are known."""
+        located = self.locate(X)
+        return any(each.applies_to(located) for each in self.fingerprints)
+
     def trained_on(self, X: Matrix) -> Mask:
         """Which samples of X the model was fitted to, as far as their genes tell."""
         located, features = self.locate(X), self.features
-        if self.fingerprints is not None:
-            return self.fingerprints.recognize(features, located)
+        for fingerprints in self.fingerprints:
+            if fingerprints.applies_to(located):
+                return fingerprints.recognize(features, located)
         # Without fingerprints, only the whole training cohort shows: by its means.
         columns = np.flatnonzero(located.place >= 0)[:_COLUMNS_FOR_MEANS]
         values = located.values(columns)

@@ -28,7 +28,7 @@ def _from_version_1(model: Content) -> Content:
     }
     model["coefficients"] |= {"lows": None, "highs": None}
     has_offset = bool(model["preparation"] and model["preparation"]["offset"])
-    return model | {"method": method, "has_offset": has_offset, "fingerprints": None}
+    return model | {"method": method, "has_offset": has_offset, "fingerprints": []}
 
 
 MIGRATIONS: dict[int, Callable[[Content], Content]] = {1: _from_version_1}

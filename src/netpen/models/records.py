@@ -112,15 +112,13 @@ class ModelRecord(Record):
     classes: list[bool] | list[int] | list[float] | list[str] | None
     survival: Survival | None
     has_offset: bool
-    fingerprints: FingerprintsRecord | None
+    fingerprints: list[FingerprintsRecord]
     method: dict[str, JsonValue] | None
     preparation: Preparation | None
 
     @model_validator(mode="after")
     def _columns_exist(self) -> Self:
-        columns = self.coefficients.columns + (
-            self.fingerprints.columns if self.fingerprints else []
-        )
+        columns = [x for part in (self.coefficients, *self.fingerprints) for x in part.columns]
         if not all(0 <= column < len(self.features.means) for column in columns):
             raise ValueError("a coefficient belongs to no feature")
         if self.network is not None:

@@ -126,7 +126,7 @@ def _checksum(content: Any) -> str:
 
 def _to_record(estimator: NetworkEstimator, model: FittedModel) -> records.ModelRecord:
     given, features, used = estimator.get_params(deep=False), model.features, model.used
-    network, prints, method = given.pop("network"), model.fingerprints, model.method
+    network, method = given.pop("network"), model.method
     has_range = not np.isnan(features.low[used]).any()
     return records.ModelRecord(
         estimator=type(estimator).__name__,
@@ -150,11 +150,10 @@ def _to_record(estimator: NetworkEstimator, model: FittedModel) -> records.Model
         classes=_as_list(model.classes),
         survival=_to_survival(model.baseline) if model.baseline else None,
         has_offset=model.has_offset,
-        fingerprints=None
-        if prints is None
-        else records.FingerprintsRecord(
-            columns=prints.columns.tolist(), mixtures=prints.mixtures.tolist()
-        ),
+        fingerprints=[
+            records.FingerprintsRecord(columns=x.columns.tolist(), mixtures=x.mixtures.tolist())
+            for x in model.fingerprints
+        ],
         preparation=model.preparation,
         method={"kind": method.kind} | method.to_record() if method else None,
     )
@@ -167,7 +166,7 @@ def _from_record(record: records.ModelRecord) -> NetworkEstimator:
     estimator = ESTIMATORS[record.estimator](
         network=_from_graph(record.given_network) or network, **given
     )
-    saved, nonzero, prints = record.features, record.coefficients, record.fingerprints
+    saved, nonzero = record.features, record.coefficients
 
     def spread(values: list[float] | None, others: float = np.nan) -> Floats:
         column = np.full(len(saved.means), others)
@@ -192,9 +191,9 @@ def _from_record(record: records.ModelRecord) -> NetworkEstimator:
         classes=None if record.classes is None else np.array(record.classes),
         baseline=_from_survival(record.survival) if record.survival else None,
         has_offset=record.has_offset,
-        fingerprints=Fingerprints(np.array(prints.columns), np.array(prints.mixtures))
-        if prints
-        else None,
+        fingerprints=tuple(
+            Fingerprints(np.array(x.columns), np.array(x.mixtures)) for x in record.fingerprints
+        ),
         preparation=record.preparation,
         method=_METHODS[method.pop("kind")].from_record(method, len(saved.means))
         if method

@@ -35,7 +35,7 @@ def eligible_samples(
     weight = per_sample(given.sample_weight, "sample_weight", located.count, 1.0)
     is_trained = per_sample(in_sample, "in_sample", located.count, 0.0) != 0
     # Rescaling gives any cohort the training means, which is all that an older model knows.
-    if is_absolute or model.fingerprints is not None:
+    if is_absolute or model.can_recognize(located):
         is_trained |= model.trained_on(located)
     shared, new = (int(np.count_nonzero(weight[side])) for side in (is_trained, ~is_trained))
     is_training = bool(shared and new < max(_LEAST_NEW, (shared + new) / 10))
