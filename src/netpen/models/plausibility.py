@@ -77,9 +77,10 @@ def scale_difference(model: FittedModel, located: Located) -> str | None:
         return None
     genes, values = _witnesses(model, located)
     values = _dense(values[:: -(-located.count // _ROWS_FOR_SCALE)])
-    return describe_scale_difference(
-        values, model.features.mean[genes], model.features.scale[genes]
-    )
+    mean, scale = model.features.mean[genes], model.features.scale[genes]
+    # A few strays would swell every gene's spread, and are judged one by one instead.
+    is_stray = stray_samples(values, mean, scale)
+    return describe_scale_difference(values[~is_stray | (is_stray.mean() > 0.5)], mean, scale)
 
 
 def sample_faults(
@@ -95,9 +96,9 @@ def sample_faults(
         return faults
     scored = used[features.penalized[used]]
     for rows, values in _bands(located.values(scored)):
-        # A stray value matters if it moves the score by more than all genes together usually do.
+        # A stray value matters if it moves the score by twice what all genes together usually do.
         pull = _overshoot(model, scored, values) * np.abs(model.coef[scored])
-        is_decisive = pull.sum(axis=1, keepdims=True) > np.linalg.norm(model.per_sd[scored])
+        is_decisive = pull.sum(axis=1, keepdims=True) > 2 * np.linalg.norm(model.per_sd[scored])
         is_largest = pull == pull.max(axis=1, keepdims=True, initial=0)
         _blame(faults[rows], model, scored, values, is_decisive & is_largest)
     witnesses, all_values = _witnesses(model, located)
