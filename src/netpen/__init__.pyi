@@ -28,6 +28,7 @@ from .models import NetworkLogistic as NetworkLogistic
 from .models import NetworkLogisticCV as NetworkLogisticCV
 from .models import load as load
 from .models import save as save
+from .models import signature as signature
 from .network import Network as Network
 from .outcomes import survival as survival
 from .penalties import EdgeNorm as EdgeNorm

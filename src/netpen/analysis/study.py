@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from inspect import signature
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -14,13 +13,11 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
-from netpen.errors import InputError
 from netpen.families.names import family_named
 from netpen.fitting.inputs import NOTHING_MORE, Inputs, PerSample
 from netpen.fitting.training import Training
-from netpen.models.base import NetworkEstimator, require_estimator
+from netpen.models.base import NetworkEstimator, fit_with, require_estimator
 from netpen.models.estimators import estimator_for
-from netpen.models.fitted import FittedModel
 from netpen.models.penalized import FixedAlpha
 from netpen.tuning.folds import generator_of, subject_codes
 from netpen.typing import Array, Indices, Matrix, Seed
@@ -95,9 +92,7 @@ class Study:
         inputs, chosen = self.inputs, slice(None) if rows is None else rows
         weight = np.zeros(inputs.given_row_count)
         weight[inputs.kept_rows[chosen]] = inputs.family.weight[chosen]
-        fit = clone(estimator).fit
-        given = self.given._replace(sample_weight=weight)._asdict()
-        return fit(self.X, self.y, **{k: given[k] for k in signature(fit).parameters if k in given})
+        return fit_with(clone(estimator), self.X, self.y, self.given._replace(sample_weight=weight))
 
     def sample_labels(self, rows: Indices | slice = slice(None)) -> Array:
         kept = self.inputs.kept_rows[rows]
@@ -108,14 +103,6 @@ def plain_estimator(family: str, ties: str = "efron", **options: Any) -> Network
     """An estimator that only carries options, for a `Study` in which no penalty is fitted."""
     options |= {"ties": ties} if family_named(family).has_times else {}
     return estimator_for(family, FixedAlpha)(**options)
-
-
-def require_same_columns(model: FittedModel, inputs: Inputs) -> None:
-    """Refuse an X other than the one that a fitted model's arrays are laid out for."""
-    known, given = model.features.names, inputs.names.labels
-    is_renamed = known is not None and given is not None and not np.array_equal(known, given)
-    if len(model.features) != inputs.names.size or is_renamed:
-        raise InputError("X must have the columns that the model was fitted to, in the same order.")
 
 
 def seeded_batches(random_state: Seed, total: int, size: int) -> list[tuple[int, int]]:

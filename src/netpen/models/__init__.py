@@ -9,6 +9,7 @@ from netpen.models.estimators import (
     NetworkLogisticCV,
 )
 from netpen.models.fitted import FittedModel
+from netpen.models.signatures import signature
 from netpen.models.storage import load, save
 
 __all__ = [
@@ -21,4 +22,5 @@ __all__ = [
     "NetworkLogisticCV",
     "load",
     "save",
+    "signature",
 ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from inspect import signature
 from operator import attrgetter
 from typing import Any, ClassVar
 
@@ -155,6 +156,14 @@ def fitted_model(model: Fitted) -> FittedModel:
     if "model_" not in vars(model):
         check_is_fitted(model)
     return model.model_
+
+
+def fit_with(
+    estimator: NetworkEstimator, X: Matrix, y: ArrayLike, given: PerSample
+) -> NetworkEstimator:
+    """Fit the estimator with all of `given` that it takes: a fixed alpha needs no groups."""
+    wanted = signature(estimator.fit).parameters
+    return estimator.fit(X, y, **{k: v for k, v in given._asdict().items() if k in wanted})
 
 
 def require_estimator(estimator: object) -> None:

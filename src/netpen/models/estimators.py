@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from netpen.models.base import NetworkEstimator
 from netpen.models.penalized import CrossValidated, FixedAlpha
 from netpen.models.predictions import CoxPredictions, LogisticPredictions, MeanPredictions
+from netpen.models.signatures import Signature
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -201,7 +202,9 @@ class NetworkLogisticCV(CrossValidated, LogisticPredictions):
 
 # Those that a model file can name.
 ESTIMATORS: dict[str, type[NetworkEstimator]] = {
-    kind.__name__: kind for way in (FixedAlpha, CrossValidated) for kind in way.__subclasses__()
+    kind.__name__: kind
+    for way in (FixedAlpha, CrossValidated, Signature)
+    for kind in way.__subclasses__()
 }
 
 

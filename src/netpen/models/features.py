@@ -75,6 +75,15 @@ class Features:
         """The names, or the positions if there are none."""
         return np.arange(len(self)) if self.names is None else self.names
 
+    def require_same(self, given: ColumnNames) -> None:
+        """Refuse an X other than the one that a model's arrays are laid out for."""
+        known, labels = self.names, given.labels
+        is_renamed = not (known is None or labels is None or np.array_equal(known, labels))
+        if len(self) != given.size or is_renamed:
+            raise InputError(
+                "X must have the columns that the model was fitted to, in the same order."
+            )
+
     def describe(self, columns: Indices) -> str:
         return ColumnNames(len(self), self.names).describe(columns)
 

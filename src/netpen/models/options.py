@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from netpen.errors import InputError
+from netpen.models.base import NetworkEstimator
 from netpen.penalties import EdgeNorm, ElasticNet, Laplacian, Lasso, Penalty
 
 _PENALTIES = {kind.__name__: kind for kind in (Lasso, ElasticNet, Laplacian, EdgeNorm)}
 # Stands for an object that a file cannot rebuild, such as a splitter.
-NOT_SAVED = object()
+_NOT_SAVED = object()
 
 
 def encode(value: Any) -> Any:
@@ -22,9 +23,11 @@ def encode(value: Any) -> Any:
         return {"type": "infinity"}
     if value is None or isinstance(value, bool | int | float | str):
         return value
-    if isinstance(value, Penalty):
-        if _PENALTIES.get(type(value).__name__) is not type(value):
-            raise InputError(f"Only netpen's own penalties can be saved, not {value}.")
+    if isinstance(value, Penalty | NetworkEstimator):
+        if not type(value).__module__.startswith("netpen."):
+            raise InputError(
+                f"Only netpen's own penalties and estimators can be saved, not {value}."
+            )
         options = {name: encode(option) for name, option in value.get_params(deep=False).items()}
         return {"type": type(value).__name__, "options": options}
     is_named = isinstance(value, pd.Series) and not isinstance(value.index, pd.RangeIndex)
@@ -38,7 +41,7 @@ def encode(value: Any) -> Any:
     return {"type": "object", "name": type(value).__name__}
 
 
-def decode(value: Any) -> Any:
+def decode(value: Any, classes: Mapping[str, type] = _PENALTIES) -> Any:
     if isinstance(value, list):
         return [decode(item) for item in value]
     if not isinstance(value, dict):
@@ -52,6 +55,11 @@ def decode(value: Any) -> Any:
             keys = [key for key, _ in value["items"]]
             return pd.Series([decode(item) for _, item in value["items"]], keys)
         case "object":
-            return NOT_SAVED
-    options = {name: decode(option) for name, option in value["options"].items()}
-    return _PENALTIES[value["type"]](**options)
+            return _NOT_SAVED
+    return {**_PENALTIES, **classes}[value["type"]](**decode_all(value["options"], classes))
+
+
+def decode_all(options: Mapping[str, Any], classes: Mapping[str, type]) -> dict[str, Any]:
+    """Keywords for a constructor. `classes` are the estimators that an option may hold."""
+    decoded = {name: decode(option, classes) for name, option in options.items()}
+    return {name: option for name, option in decoded.items() if option is not _NOT_SAVED}

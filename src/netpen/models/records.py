@@ -118,7 +118,9 @@ class ModelRecord(Record):
 
     @model_validator(mode="after")
     def _columns_exist(self) -> Self:
-        columns = [x for part in (self.coefficients, *self.fingerprints) for x in part.columns]
+        columns = self.coefficients.columns + [
+            x for part in self.fingerprints for x in part.columns
+        ]
         if not all(0 <= column < len(self.features.means) for column in columns):
             raise ValueError("a coefficient belongs to no feature")
         if self.network is not None:

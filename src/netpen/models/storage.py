@@ -21,6 +21,7 @@ from netpen.models.fingerprints import Fingerprints
 from netpen.models.fitted import FittedModel, Method
 from netpen.models.migrations import MIGRATIONS
 from netpen.models.penalized_fit import PenalizedFit
+from netpen.models.signature_fit import SignatureFit
 from netpen.network import Network
 from netpen.typing import Floats
 from netpen.version import __version__
@@ -28,7 +29,7 @@ from netpen.version import __version__
 FORMAT = "netpen-model"
 FORMAT_VERSION = 2
 
-_METHODS: dict[str, type[Method]] = {method.kind: method for method in (PenalizedFit,)}
+_METHODS: dict[str, type[Method]] = {method.kind: method for method in (PenalizedFit, SignatureFit)}
 
 
 def save(model: NetworkEstimator, path: str | os.PathLike[str]) -> None:
@@ -160,8 +161,7 @@ def _to_record(estimator: NetworkEstimator, model: FittedModel) -> records.Model
 
 
 def _from_record(record: records.ModelRecord) -> NetworkEstimator:
-    given = {name: options.decode(value) for name, value in record.options.items()}
-    given = {name: value for name, value in given.items() if value is not options.NOT_SAVED}
+    given = options.decode_all(record.options, ESTIMATORS)
     network = _from_graph(record.network)
     estimator = ESTIMATORS[record.estimator](
         network=_from_graph(record.given_network) or network, **given

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import linalg, sparse
 
-from netpen.analysis.study import Study, require_same_columns
+from netpen.analysis.study import Study
 from netpen.errors import InputError
 from netpen.families.likelihood import derivatives, information
 from netpen.fitting.inputs import PerSample
@@ -67,7 +67,7 @@ def selection_diagnostics(
     if not isinstance(method, PenalizedFit):
         raise InputError("The diagnostics are about a penalty, and this model was fitted without.")
     study = Study(model, X, y, PerSample(sample_weight, offset))
-    require_same_columns(fitted, study.inputs)
+    fitted.features.require_same(study.inputs.names)
     names = pd.Index(
         ["data alone", "with ridge", "with network"][: 2 + has_edges], name="information"
     )

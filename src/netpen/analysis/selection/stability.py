@@ -17,7 +17,7 @@ from netpen.analysis.selection.half_samples import (
     draw_halves,
     selections_in_half,
 )
-from netpen.analysis.study import Learner, Study, require_same_columns, task_seeds
+from netpen.analysis.study import Learner, Study, task_seeds
 from netpen.analysis.wording import counted
 from netpen.checks import check_choice, check_count, check_number
 from netpen.display import as_html
@@ -26,6 +26,7 @@ from netpen.fitting.inputs import PerSample
 from netpen.fitting.path import check_grid
 from netpen.models.fitted import FittedModel
 from netpen.models.penalized_fit import PenalizedFit
+from netpen.models.signatures import Signature
 from netpen.parallel import one_blas_thread, run_tasks
 from netpen.typing import Array, Floats, Mask, Matrix, Seed
 
@@ -198,8 +199,10 @@ def stability_selection(
     with one_blas_thread():
         halves = draw_halves(study, task_seeds(random_state, n_subsamples), sampling == "pairs")
     final = study.estimator
+    if isinstance(final, Signature):
+        raise InputError("Stability is asked of a whole model: pass the one that was cut down.")
     model = (final if hasattr(final, "model_") else study.transformed.fit(final)).model_
-    require_same_columns(model, study.inputs)
+    model.features.require_same(study.inputs.names)
     method = model.method
     assert isinstance(method, PenalizedFit)
     if method.penalty.l1_ratio == 0:

@@ -1,0 +1,165 @@
+"""Cutting a fitted model down to a few genes, and the record of that."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from pydantic import Field
+
+from netpen.families.newton import fit_small
+from netpen.fitting.fitter import Fit, on_callers_scale
+from netpen.fitting.forward import Panel, Shortlists, Target
+from netpen.fitting.training import Training
+from netpen.models.fitted import Cite, FittedModel, Method
+from netpen.models.records import Record
+from netpen.solvers.solver import Solution
+from netpen.typing import Array, Mask
+
+_WEAK_RIDGE = 0.1
+
+
+class _SignatureRecord(Record):
+    source: str
+    size: int
+    ridge: float | None
+    agreement: float = Field(ge=-1, le=1)
+    uses_network: bool
+    genes: list[int]
+    stand_ins: list[list[str] | list[int]]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SignatureFit(Method):
+    """How a signature came from a larger model.
+
+    Attributes
+    ----------
+    source : how that model was fitted, in a few words.
+    ridge : that of the picking; None if the model was short enough to be kept whole.
+    agreement : the correlation of the two gene scores, on rows that took no part in the picking.
+    stand_ins : for each gene's column, the names of genes that could take its place.
+    """
+
+    kind: ClassVar[str] = "signature"
+
+    source: str
+    size: int
+    ridge: float | None
+    agreement: float
+    uses_network: bool = False
+    stand_ins: dict[int, list[Any]]
+    column_count: int
+
+    @property
+    def label(self) -> str:
+        return f"a signature of {self.size:,} {'gene' if self.size == 1 else 'genes'}"
+
+    @property
+    def explanation(self) -> str:
+        if not self.size:
+            return "The model has no gene, so there is nothing to assay."
+        if self.ridge is None:
+            return "The model is short enough to serve as its own signature."
+        return (
+            f"The model was cut down to {self.label}, whose score has a correlation of "
+            f"{self.agreement:.2f} with the whole model's."
+        )
+
+    def feature_columns(self) -> dict[str, Array]:
+        column = np.full(self.column_count, "", dtype=object)
+        column[list(self.stand_ins)] = ["; ".join(map(str, x)) for x in self.stand_ins.values()]
+        return {"stand_ins": column}
+
+    def sentences(self, subject: str, cite: Cite) -> list[str]:
+        return [f"{subject} ({self.source}).", *self.cutting_sentences()]
+
+    def cutting_sentences(self) -> list[str]:
+        if self.ridge is None:
+            return []
+        linked = " and are linked in the network" * self.uses_network
+        return [
+            f"It was cut down to {self.label} by forward selection against its fitted gene score, "
+            f"with ridge refits (strength {self.ridge:g} on standardized genes) and a preference "
+            f"for genes that are well expressed{linked}. The weights were shrunk by "
+            "cross-validation of that selection, and all else was estimated again beside them."
+        ]
+
+    def to_summary(self) -> dict[str, Any]:
+        return {"genes": self.size, "agreement": self.agreement}
+
+    def to_record(self) -> dict[str, Any]:
+        fields = vars(self) | {
+            "genes": list(self.stand_ins),
+            "stand_ins": list(self.stand_ins.values()),
+        }
+        del fields["column_count"]
+        return _SignatureRecord.model_validate(fields).model_dump(mode="json")
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any], column_count: int) -> Self:
+        fields = dict(_SignatureRecord.model_validate(record))
+        stand_ins = dict(zip(fields.pop("genes"), fields.pop("stand_ins"), strict=True))
+        if not all(0 <= column < column_count for column in stand_ins):
+            raise ValueError("a stand-in belongs to no feature")
+        return cls(**fields, stand_ins=stand_ins, column_count=column_count)
+
+
+class Cutter:
+    """Signatures of one model, of any size up to `most`, from its training rows."""
+
+    def __init__(self, model: FittedModel, training: Training, is_allowed: Mask, most: int) -> None:
+        self.model, self.training, self.most = model, training, most
+        genes = model.used_genes
+        score = training.design.centered_times(model.coef[None, genes], genes, training.rows)[0]
+        self.target = Target(training, score, is_allowed)
+        self._is_all_allowed = bool(is_allowed[genes].all())
+
+    @cached_property
+    def _shortlists(self) -> Shortlists:
+        return Shortlists(self.target, self.most)
+
+    def _is_short_enough(self, count: int) -> bool:
+        return self._is_all_allowed and len(self.model.used_genes) <= count
+
+    def fit(self, count: int) -> Fit:
+        """The coefficients alone."""
+        if self._is_short_enough(count):
+            used = self.model.used
+            return Fit(used, self.model.coef[used], self.model.level, 0.0)
+        return self._calibrated(self._shortlists.panel(count))
+
+    def signature(self, count: int) -> FittedModel:
+        model, design = self.model, self.training.design
+        panel = None if self._is_short_enough(count) else self._shortlists.panel(count)
+        genes = model.used_genes if panel is None else panel.genes
+        stand_ins = self.target.stand_ins(genes, _WEAK_RIDGE if panel is None else panel.ridge)
+        method = SignatureFit(
+            source=model.method.label if model.method else "a given model",
+            size=len(genes),
+            ridge=None if panel is None else panel.ridge,
+            agreement=1.0 if panel is None else panel.agreement,
+            uses_network=model.uses_network if panel is None else self.target.links.nnz > 0,
+            stand_ins={j: model.features.labels[x].tolist() for j, x in stand_ins.items()},
+            column_count=design.n_columns,
+        )
+        if panel is None:
+            return replace(model, method=method)
+        cut = FittedModel.of(self.training, self._calibrated(panel), method)
+        return replace(cut, preparation=model.preparation)
+
+    def _calibrated(self, panel: Panel) -> Fit:
+        """The panel's weights, with the intercept and the covariates fitted beside them."""
+        training, family, free = self.training, self.training.family, self.training.null.free
+        score, others = panel.weights @ training.columns(panel.genes), training.columns(free)
+        # What a panel leaves out of a strong signal flattens a hazard or the odds. A slope on the
+        # training rows shows that. It is otherwise too high, so it may only shrink the weights.
+        size = float(np.sqrt(family.loss.weight @ score**2)) or 1.0
+        slope = fit_small(family, np.vstack([score / size, others]).T).coef[0] / size
+        slope = float(np.clip(slope, 0.1, 1))
+        rest = fit_small(family.shifted(slope * score), others.T).coef
+        columns, values = np.append(panel.genes, free), np.append(slope * panel.weights, rest)
+        order = np.argsort(columns)
+        return on_callers_scale(Solution(columns[order], values[order], 0.0, 0.0), training)
