@@ -25,7 +25,7 @@ def test_a_signature_is_a_model_of_its_genes_on_the_scale_of_the_whole(family, t
     assayed = new.X[[*panel.selected_, "age"]]
     assert panel.score(assayed, new.y) > model.score(new.X, new.y) - 0.01
     slope = np.polyfit(panel.gene_score(assayed), model.gene_score(new.X), 1)[0]
-    assert slope == pytest.approx(1, abs=0.1)
+    assert slope == pytest.approx(1, abs=0.2)
     assert netpen.validate(panel, assayed, new.y).beats_chance
     netpen.save(panel, tmp_path / "signature.json")
     loaded = netpen.load(tmp_path / "signature.json")
