@@ -57,9 +57,14 @@ def test_one_command_writes_the_evidence_that_python_gives(netpen, study, tmp_pa
 def test_a_plain_fit_claims_nothing_and_leaves_no_stale_evidence(netpen, study, tmp_path):
     arguments = ("fit", *study.flags(), "--outcome", "response", "--out", tmp_path / "out")
     netpen(*arguments, *EVERYTHING)
-    assert set(contents_of(tmp_path / "out")) == ALWAYS | {"stability.tsv", "out_of_fold.tsv"}
+    evidence = {"stability.tsv", "out_of_fold.tsv", "figures/roc.pdf", "tables/odds_ratios.tsv"}
+    assert set(contents_of(tmp_path / "out")) >= ALWAYS | evidence
+    (tmp_path / "out/figures/mine.pdf").touch()
     assert "Not evaluated" in netpen(*arguments, "--overwrite").out
-    assert set(contents_of(tmp_path / "out")) == ALWAYS
+    netpen(*arguments[:-1], tmp_path / "fresh")
+    fresh = set(contents_of(tmp_path / "fresh"))
+    assert {name for name in fresh if "/" not in name} == ALWAYS
+    assert set(contents_of(tmp_path / "out")) == fresh | {"figures/mine.pdf"}
     assert "not evaluated" in words(tmp_path / "out/report.html")
     assert summary_of(tmp_path / "out")["evaluation"] is None
 

@@ -25,7 +25,11 @@ def coefficients_of(folder):
 
 
 def contents_of(folder):
-    return {file.name: file.read_bytes() for file in folder.iterdir()}
+    return {
+        file.relative_to(folder).as_posix(): file.read_bytes()
+        for file in folder.rglob("*")
+        if file.is_file()
+    }
 
 
 def test_fit_gives_the_model_that_python_gives(netpen, study, tmp_path):

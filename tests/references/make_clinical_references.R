@@ -113,7 +113,7 @@ out$ratios <- lapply(fitters, function(fitter) {
 out$patients <- c(kruskal.test(age ~ called, d)$p.value, chisq.test(d$stage, called, correct = FALSE)$p.value)
 
 # ---- cumulative incidence from two Cox models
-causes <- CSC(Hist(time, cause) ~ score + age, d)
-out$predicted_incidence <- predict(causes, d[1:6, ], times = times, cause = 1, product.limit = FALSE)$absRisk
+causes <- coxph(Surv(time, factor(cause)) ~ score + age, d, id = seq_len(n))
+out$predicted_incidence <- t(summary(survfit(causes, d[1:6, ]), times = times)$pstate[, , 2])
 
 jsonlite::write_json(out, "tests/references/clinical.json", digits = 12, auto_unbox = TRUE, dataframe = "columns")

@@ -1,6 +1,10 @@
 """Evidence about a model: stability, smoothness, nested evaluation, validation and enrichment."""
 
 from netpen.analysis.calibration import Calibration
+from netpen.analysis.clinical.associations import ratios, subgroup_effects
+from netpen.analysis.clinical.evidence import ClinicalEvidence
+from netpen.analysis.clinical.patients import patient_table
+from netpen.analysis.clinical.scales import nomogram
 from netpen.analysis.evaluation.nested import evaluate
 from netpen.analysis.evaluation.result import Evaluation
 from netpen.analysis.evidence import Evidence, gather_evidence
@@ -16,6 +20,7 @@ from netpen.analysis.validation.result import Validation
 
 __all__ = [
     "Calibration",
+    "ClinicalEvidence",
     "Evaluation",
     "Evidence",
     "RandomSignatures",
@@ -26,10 +31,14 @@ __all__ = [
     "enrichment",
     "evaluate",
     "gather_evidence",
+    "nomogram",
     "one_gene_fits",
+    "patient_table",
+    "ratios",
     "selection_diagnostics",
     "smoothness_test",
     "stability_selection",
+    "subgroup_effects",
     "subnetworks",
     "validate",
 ]

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from netpen.analysis.wording import json_records, with_interval
+from netpen.analysis.regression import NO_EFFECT, Effect
+from netpen.analysis.wording import json_records, time_text, with_interval
 from netpen.display import as_html
 from netpen.families.base import Family
 from netpen.typing import Floats, Indices
@@ -27,6 +28,7 @@ class Calibration:
     groups : the same for groups of similar predictions; NaN if none was followed to the horizon.
     error, reference_error : the mean squared error (for risks, the Brier score) of the
         predictions, and of predicting the cohort's own average for everyone.
+    slope : of the outcome on the score. Below 1, the predictions are too extreme.
     """
 
     family: type[Family]
@@ -35,18 +37,21 @@ class Calibration:
     groups: pd.DataFrame
     error: float
     reference_error: float
+    slope: Effect = NO_EFFECT
 
     @property
     def is_off(self) -> bool:
         """Whether the mean prediction lies outside the observed interval."""
         return not self.overall["low"] <= self.overall["predicted"] <= self.overall["high"]
 
+    @property
+    def slope_is_off(self) -> bool:
+        return self.slope.low > 1 or self.slope.high < 1
+
     def quantity(self, time_unit: str | None = None) -> str:
         if self.horizon is None:
             return self.family.words.prediction
-        return "risk by " + (
-            f"{self.horizon:g} {time_unit}" if time_unit else f"time {self.horizon:g}"
-        )
+        return f"risk by {time_text(self.horizon, time_unit)}"
 
     def describe(self, time_unit: str | None = None) -> str:
         """The finding in plain words."""
@@ -57,6 +62,7 @@ class Calibration:
             f"The mean predicted {self.quantity(time_unit)} is {row['predicted']:{style}}, and the "
             f"observed one {observed}"
             + (f": the model predicts too {side} in this cohort." if self.is_off else ".")
+            + f" {describe_slope(self.slope)}" * self.slope_is_off
         )
 
     def _repr_html_(self) -> str:
@@ -65,11 +71,23 @@ class Calibration:
     def to_dict(self) -> dict[str, Any]:
         overall = self.overall.to_frame("all").T
         overall = overall.assign(error=self.error, reference_error=self.reference_error)
+        overall[["slope", "slope_low", "slope_high"]] = self.slope[:3]
         groups = list(json_records(self.groups).values())
         return {"horizon": self.horizon, **json_records(overall)["all"], "groups": groups}
 
 
-def calibrate(family: Family, predicted: Floats, horizon: float | None = None) -> Calibration:
+def describe_slope(slope: Effect) -> str:
+    """What a calibration slope that is clearly not 1 means."""
+    meaning = "more than" if slope.value > 1 else "less than"
+    return (
+        f"The calibration slope is {with_interval(slope, '.2f')} where 1 is right: patients' "
+        f"outcomes differ {meaning} the model predicts."
+    )
+
+
+def calibrate(
+    family: Family, predicted: Floats, horizon: float | None = None, slope: Effect = NO_EFFECT
+) -> Calibration:
     """`predicted` holds one risk by `horizon`, probability or expected outcome a row."""
     count = min(max(len(family) // _SAMPLES_A_GROUP, 2), _MOST_GROUPS)
     group = np.searchsorted(np.quantile(predicted, np.arange(1, count) / count), predicted)
@@ -80,7 +98,7 @@ def calibrate(family: Family, predicted: Floats, horizon: float | None = None) -
     guesses = (predicted, np.full(len(family), overall["observed"]))
     error, reference = (family.squared_error(guess, horizon) for guess in guesses)
     return Calibration(
-        type(family), horizon, pd.Series(overall), pd.DataFrame(groups), error, reference
+        type(family), horizon, pd.Series(overall), pd.DataFrame(groups), error, reference, slope
     )
 
 

@@ -55,6 +55,7 @@ def gather_evidence(
     evaluate: bool = True,
     n_repeats: int = 1,
     gene_sets: GeneSets | None = None,
+    subgroups: pd.DataFrame | pd.Series | None = None,
     sample_weight: ArrayLike | None = None,
     offset: ArrayLike | None = None,
     groups: ArrayLike | None = None,
@@ -79,6 +80,8 @@ def gather_evidence(
         Draws of the folds of `evaluate`.
     gene_sets : mapping, optional
         The pathways for `enrichment`.
+    subgroups : Series or DataFrame, optional
+        For `evaluate`.
     sample_weight, offset, groups : array-like, optional
         One entry a row, as for `fit`. A subject's rows stay together, as identical rows do.
     random_state : int, default 0
@@ -111,7 +114,9 @@ def gather_evidence(
         if isinstance(fitted.method, PenalizedFit) and 0 < len(fitted.selected) <= MAX_SELECTED:
             found["diagnostics"] = selection_diagnostics(model, X, y, **rows)
     if evaluate:
-        found["evaluation"] = nested.evaluate(model, X, y, n_repeats=n_repeats, **resampling)
+        found["evaluation"] = nested.evaluate(
+            model, X, y, n_repeats=n_repeats, subgroups=subgroups, **resampling
+        )
         if fitted.has_edges:
             options = {k: v for k, v in model.input_options().items() if k in _SMOOTHNESS_OPTIONS}
             options["unpenalized"] = fitted.features.labels[~fitted.features.penalized].tolist()

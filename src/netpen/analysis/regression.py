@@ -31,6 +31,9 @@ class Effect(NamedTuple):
     p_value: float = np.nan
 
 
+NO_EFFECT = Effect()
+
+
 class Regression:
     """The fit of `columns` (rows x k) and the intercept.
 
@@ -55,7 +58,7 @@ class Regression:
 
     def effects(self, subjects: Indices, allowance: Floats | float = 1.0) -> list[Effect]:
         """Each column's coefficient. Its standard error is multiplied by its `allowance`."""
-        found, freedom = [Effect()] * self._count, self._freedom(subjects)
+        found, freedom = [NO_EFFECT] * self._count, self._freedom(subjects)
         if freedom < 1:
             return found
         errors = np.sqrt(np.diag(self._covariance(subjects)))

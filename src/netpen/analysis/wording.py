@@ -1,12 +1,14 @@
 """Numbers as the findings give them, in plain words and in JSON."""
 
 import json
+import math
 from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
 from netpen.metrics import Estimate
+from netpen.preprocessing.outcomes import DAYS_IN
 
 
 def counted(count: float, noun: str) -> str:
@@ -32,3 +34,21 @@ def json_records(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
 def interval_row(estimate: Estimate, name: str = "score") -> dict[str, float]:
     low, high = estimate.interval()
     return {name: estimate.value, "low": low, "high": high}
+
+
+def time_text(time: float, unit: str | None) -> str:
+    """Such as "60 months" or "time 60". Whole years are not written as days."""
+    years = time * DAYS_IN.get(unit or "", 0) / DAYS_IN["years"]
+    if time % 1 and years >= 1 and math.isclose(years, round(years)):
+        return counted(years, "year")
+    return f"{time:g} {unit.removesuffix('s' * (time == 1))}" if unit else f"time {time:g}"
+
+
+def listed(items: Iterable[object]) -> str:
+    """Such as "a, b and c"."""
+    *others, last = map(str, items)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]

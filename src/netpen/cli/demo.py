@@ -47,7 +47,9 @@ def demo(
         folder = Path(draft).absolute()
         write_simulation(data, folder)
         with chdir(folder):  # so that summary.json names the inputs as they will lie beside it
-            model, gathered = fit_into(folder, _STUDY, TuningFlags(seed=seed), evidence)
+            model, gathered = fit_into(
+                folder, _STUDY, TuningFlags(seed=seed), evidence, "A simulated study: Sun's Model 4"
+            )
     found = len(set(model.selected) & set(data.true_genes))
     show(describe_fit(model, gathered))
     show(

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from netpen.cli.options import OutFolder, Overwrite, Seed, StudyFlags, as_settings, option
+from netpen.cli.options import OutFolder, Overwrite, Seed, StudyFlags, Title, as_settings, option
 from netpen.cli.resampling import EvidenceFlags, Jobs, workers
 from netpen.cli.terminal import describe_counts, paragraphs, show, tell_in_brief
-from netpen.errors import list_some
+from netpen.errors import InputError, list_some
+from netpen.report import exports
 
 if TYPE_CHECKING:
     from netpen.analysis import Evidence
@@ -26,6 +27,7 @@ RESULT_FILES = (
     "enrichment.tsv",
     "stability.tsv",
     "out_of_fold.tsv",
+    *exports.FILES,
 )
 
 
@@ -60,6 +62,7 @@ def fit(
     tuning: TuningFlags,
     evidence: EvidenceFlags,
     out: OutFolder,
+    title: Title = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Fit a tuned model to a study's files, and write a report.
@@ -68,14 +71,16 @@ def fit(
     """
     from netpen.report.output import staged
 
+    if study.outcome_flags.subgroups and not evidence.evaluate:
+        raise InputError("--subgroups needs --evaluate: only held-out scores can be compared.")
     with staged(out, RESULT_FILES, overwrite=overwrite, inputs=study.paths) as draft:
-        model, found = fit_into(draft, study, tuning, evidence)
+        model, found = fit_into(draft, study, tuning, evidence, title)
     show(describe_fit(model, found))
     show(f"Results are in {out}: open report.html")
 
 
 def fit_into(
-    folder: Path, study: StudyFlags, tuning: TuningFlags, asked: EvidenceFlags
+    folder: Path, study: StudyFlags, tuning: TuningFlags, asked: EvidenceFlags, title: str | None
 ) -> tuple["FittedModel", "Evidence"]:
     """Read the study, fit it, gather the evidence, and write `RESULT_FILES` into the folder."""
     cohort = study.read()
@@ -100,6 +105,7 @@ def fit_into(
             evaluate=asked.evaluate,
             n_repeats=asked.repeats,
             gene_sets=cohort.gene_sets,
+            subgroups=cohort.subgroups,
             random_state=tuning.seed,
             n_jobs=n_jobs,
             progress=True,
@@ -109,7 +115,14 @@ def fit_into(
             evidence, evaluation=replace(evidence.evaluation, assumptions=assumptions)
         )
     write_fit(folder, model, cohort, evidence, as_settings(study, tuning, asked))
-    write_report(folder / "report.html", model, account=cohort.account, **vars(evidence))
+    write_report(
+        folder / "report.html",
+        model,
+        account=cohort.account,
+        title=title,
+        folder=folder,
+        **vars(evidence),
+    )
     return model.model_, evidence
 
 

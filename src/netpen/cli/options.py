@@ -47,6 +47,7 @@ AllSamples = Annotated[
 ]
 OutFolder = Annotated[Path, option("The folder for the results.", "DIR")]
 Overwrite = Annotated[bool, option("Replace earlier results.", None, "--overwrite")]
+Title = Annotated[str | None, option("The report's title; by default, from the files.", "TEXT")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The random seed.")]
 
 

@@ -14,6 +14,7 @@ from netpen.cli.options import (
     OutFolder,
     Overwrite,
     Seed,
+    Title,
     TransferFlags,
     as_settings,
     new_cohort_paths,
@@ -23,8 +24,9 @@ from netpen.cli.options import (
 from netpen.cli.resampling import Jobs, Scheduler, workers
 from netpen.cli.terminal import paragraphs, show, tell_in_brief
 from netpen.errors import InputError
+from netpen.report import exports
 
-RESULT_FILES = ("report.html", "summary.json", "predictions.tsv")
+RESULT_FILES = ("report.html", "summary.json", "predictions.tsv", *exports.FILES)
 
 
 def validate(
@@ -47,6 +49,7 @@ def validate(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     out: OutFolder,
+    title: Title = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Test a fitted model, unchanged, on a new cohort whose outcomes are known."""
@@ -67,7 +70,7 @@ def validate(
     model_file = model / "model.json" if model.is_dir() else model
     inputs = [str(model_file), *new_cohort_paths(expression, clinical, expression_flags, transfer)]
     # The fit's own results count as inputs, so that --overwrite cannot replace them.
-    spared = [*inputs, *(str(model_file.with_name(name)) for name in RESULT_FILES)]
+    spared = [*inputs, *(str(model_file.parent / name) for name in RESULT_FILES)]
     with (
         staged(out, RESULT_FILES, overwrite=overwrite, inputs=spared) as draft,
         workers(scheduler, jobs) as n_jobs,
@@ -101,6 +104,8 @@ def validate(
         settings |= {"random_signatures": random_signatures, "seed": seed}
         write_table(result.predictions, draft / "predictions.tsv")
         write_json(summarize_validation(result, cohort, settings, inputs), draft / "summary.json")
-        write_validation_report(draft / "report.html", fitted, result, account=cohort.account)
+        write_validation_report(
+            draft / "report.html", fitted, result, account=cohort.account, title=title, folder=draft
+        )
     show(paragraphs(result.findings))
     show(f"Results are in {out}: open report.html")

@@ -31,7 +31,7 @@ from netpen.models.plausibility import refuse_if_most, sample_faults
 from netpen.preprocessing import BinaryOutcome, CategoricalCovariate, Preparation, SurvivalOutcome
 from netpen.preprocessing.cells import column_levels, level_key
 from netpen.preprocessing.outcomes import convert_times
-from netpen.preprocessing.preparation import Outcome
+from netpen.preprocessing.preparation import Covariate, Outcome
 from netpen.typing import Array, Floats, Mask
 
 _GENES_ALONE = " To score by the genes alone, use `gene_score_only=True`."
@@ -49,6 +49,8 @@ class NewCohort:
     strata : each row's stratum, if the model has strata and the cohort has their column.
     rescaled, gene_score_only : whether only ranks, or only the genes' score, can be trusted.
     added_covariates : the columns of X that hold covariates which the model does not have.
+    codings : how those were made from clinical columns.
+    subgroups : the columns in whose levels the score's effect is to be compared; or None.
     horizon : the time at which follow-up was censored, in the model's unit; or None.
     same_unit : whether both cohorts state their unit of time, so that the two surely agree.
     faults : why each sample can get no prediction; empty for most.
@@ -64,6 +66,8 @@ class NewCohort:
     rescaled: bool
     gene_score_only: bool
     added_covariates: list[str]
+    codings: list[Covariate]
+    subgroups: pd.DataFrame | None
     horizon: float | None
     same_unit: bool
     faults: Array
@@ -73,7 +77,7 @@ class NewCohort:
     @property
     def validation_options(self) -> dict[str, Any]:
         """Arguments for ``netpen.validate(model, cohort.X, cohort.y, ...)``."""
-        names = ("horizon", "same_unit", "offset", "groups")
+        names = ("horizon", "same_unit", "offset", "groups", "codings", "subgroups")
         weight = 1.0 if self.sample_weight is None else self.sample_weight
         return {name: getattr(self, name) for name in names} | {
             "sample_weight": weight * (self.faults == ""),
@@ -156,6 +160,7 @@ def prepare_cohort(
         further = replace(columns, covariates=columns.covariates[len(covariates) :])
         added = learn_covariates(rows.clinical, further, {*genes.names, *coded})
         coded_added = code_covariates(added, rows.clinical)
+        subgroups = responses.read_subgroups(rows.clinical, columns)
         horizon, same_unit = None, False
         if outcome is not None and response.y is not None:
             account["outcome"] = responses.describe_outcome(rows.clinical, response.y, outcome)
@@ -188,6 +193,8 @@ def prepare_cohort(
         transfer.rescale or transfer.reference is not None,
         transfer.gene_score_only,
         list(coded_added),
+        added,
+        subgroups,
         horizon,
         same_unit,
         faults,
@@ -253,14 +260,29 @@ def _new_outcome(rows: Rows, columns: Columns, trained: Outcome | None) -> Outco
         columns = replace(columns, family="logistic" if trained.kind == "binary" else "linear")
     if isinstance(trained, BinaryOutcome) and columns.positive is None:
         classes = set(map(level_key, column_levels(rows.clinical[columns.outcome])))
-        if classes != {level_key(trained.negative), level_key(trained.positive)}:
+        known = set(map(level_key, [trained.positive, *(trained.rest or [trained.negative])]))
+        if not (classes <= known and level_key(trained.positive) in classes):
             raise InputError(
                 f"Column {columns.outcome!r} holds {list_some(sorted(classes))}, but the model's "
                 f"classes are {trained.negative!r} and {trained.positive!r}. Say which stands for "
                 f"{trained.positive!r} with `positive`."
             )
         columns = replace(columns, positive=trained.positive)
+    if isinstance(trained, SurvivalOutcome) and not columns.competing_values:
+        columns = _with_trained_causes(
+            columns, column_levels(rows.clinical[columns.event]), trained
+        )
     return responses.learn_outcome(rows.clinical, columns)
+
+
+def _with_trained_causes(columns: Columns, status: pd.Series, trained: SurvivalOutcome) -> Columns:
+    """The competing values of training, where this cohort names the same event in the same way."""
+    held, events = set(map(level_key, status)), set(map(level_key, trained.event_values))
+    if set(map(level_key, columns.event_values)) != events:
+        return columns
+    return replace(
+        columns, competing_values=[x for x in trained.competing_values if level_key(x) in held]
+    )
 
 
 def _convert_outcome(

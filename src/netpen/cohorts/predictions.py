@@ -33,8 +33,8 @@ def predict_cohort(
     cohort : NewCohort
         From `prepare_cohort`.
     times : list of float, optional
-        For a Cox model: when to give the probability of being free of the event. By default its
-        horizon, if it has one.
+        For a Cox model: when to give the probability of being free of the event, or with competing
+        events its cumulative incidence. By default the model's horizon, if it has one.
     time_unit : {"days", "weeks", "months", "years"}, optional
         That of `times`, if it is not the model's.
 
@@ -81,7 +81,8 @@ def predict_cohort(
             times, time_unit = [fitted.horizon], None
         if len(times):
             curves = _survival(model, cohort, np.array(times, dtype=float), time_unit)
-            table[[f"survival_{time:g}" for time in times]] = curves
+            name = "incidence" if fitted.baseline.competing else "survival"
+            table[[f"{name}_{time:g}" for time in times]] = curves
     elif fitted.classes is not None and not is_relative:
         outcome, (negative, positive) = (
             fitted.preparation and fitted.preparation.outcome,
@@ -111,6 +112,7 @@ def _survival(
             f"missing for {list_some(lacking)}."
         )
     converted = convert_times(times, time_unit, outcome.time_unit if outcome else None)
-    return model.predict_survival_function(
-        cohort.X, converted, cohort.strata, cohort.offset, check=False
-    )
+    baseline = model.model_.baseline
+    competes = baseline is not None and baseline.competing is not None
+    predict = model.predict_cumulative_incidence if competes else model.predict_survival_function
+    return predict(cohort.X, converted, cohort.strata, cohort.offset, check=False)

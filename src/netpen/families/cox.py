@@ -18,8 +18,9 @@ from netpen.families.hazard import Baseline, group_cutoffs, stratum_hazards
 from netpen.families.likelihood import derivatives
 from netpen.families.ranked import Ranked
 from netpen.families.risk_sets import build_risk_sets
-from netpen.metrics import brier_score, kaplan_meier
+from netpen.metrics import aalen_johansen, brier_score
 from netpen.metrics.agreement import effective_count, share_interval
+from netpen.metrics.inputs import competing_events
 from netpen.outcomes import as_survival
 from netpen.typing import Array, Floats, Indices
 
@@ -127,20 +128,21 @@ class Cox(Ranked):
         """The risk by `horizon`; NaN if nobody was followed that long."""
         assert horizon is not None
         count = effective_count(self.weight)
-        curve = kaplan_meier(self.y, self.weight * count / self.total_weight)
-        risk, step = 1 - curve.at(horizon)[0], np.searchsorted(curve.times, horizon, "right")
+        curve = aalen_johansen(self.y, self.weight * count / self.total_weight)
+        risk, step = curve.at(horizon)[0], np.searchsorted(curve.times, horizon, "right")
         if np.isnan(risk):
             return risk, risk, risk
-        if risk in (0, 1):  # Greenwood's interval has no width here.
-            followed = np.count_nonzero(self.y["time"] >= horizon) if risk == 0 else count
-            return share_interval(risk, max(float(followed), 1))
-        high, low = (1 - np.append(1.0, limit)[step] for limit in curve.interval())
+        if risk in (0, 1):  # The curve's own interval has no width here.
+            known = (self.y["time"] >= horizon) | competing_events(self.y)
+            return share_interval(risk, max(float(known.sum() if risk == 0 else count), 1))
+        low, high = (np.append(0.0, limit)[step] for limit in curve.interval())
         return risk, low, high
 
     def squared_error(self, predicted: Floats, horizon: float | None) -> float:
         assert horizon is not None
         # Whoever is censored just at the horizon is known to have reached it without an event.
         y = self.y.copy()
-        y["time"][(y["time"] == horizon) & ~y["event"]] = np.nextafter(horizon, np.inf)
+        is_censored = ~y["event"] & ~competing_events(y)
+        y["time"][(y["time"] == horizon) & is_censored] = np.nextafter(horizon, np.inf)
         with warnings.catch_warnings(action="ignore"):
             return float(brier_score(y, 1 - predicted, [horizon], self.weight)[0])

@@ -10,6 +10,7 @@ import numpy as np
 from netpen.typing import Array, Floats, Indices
 
 NO_STRATUM = ""
+_CELLS_AT_ONCE = 2**20
 RISK_GROUPS = {
     2: ("low", "high"),
     3: ("low", "intermediate", "high"),
@@ -34,6 +35,23 @@ class BaselineHazard:
 
 
 @dataclass(frozen=True, eq=False)
+class CompetingHazard:
+    """A second Cox model, of the other causes, on the first one's covariates and gene score.
+
+    Attributes
+    ----------
+    columns, coef : the covariates' positions and coefficients, for centred values.
+    gene_coef : the gene score's coefficient.
+    hazards : one for each stratum.
+    """
+
+    columns: Indices
+    coef: Floats
+    gene_coef: float
+    hazards: Mapping[str, BaselineHazard]
+
+
+@dataclass(frozen=True, eq=False)
 class Baseline:
     """What turns a Cox model's linear predictor into risks.
 
@@ -42,11 +60,13 @@ class Baseline:
     hazards : one for each stratum.
     follow_up : the last training time.
     cutoffs : the training quantiles that part the scores into each number of `RISK_GROUPS`.
+    competing : None unless some training samples had a competing event.
     """
 
     hazards: Mapping[str, BaselineHazard]
     follow_up: float
     cutoffs: Mapping[int, Floats]
+    competing: CompetingHazard | None = None
 
     @property
     def is_stratified(self) -> bool:
@@ -68,16 +88,57 @@ class Baseline:
             medians[rows] = hazard.median_times(eta[rows])
         return medians
 
-    def risk_by(self, eta: Floats, y: Array, horizon: float) -> Floats:
-        """The chance of the event for each row of y; NaN in a stratum that has no baseline."""
+    def incidence(
+        self, eta: Floats, competing_eta: Floats | None, strata: Array, times: Floats
+    ) -> Floats:
+        """The chance of the event, as samples x times; NaN in a stratum that has no baseline.
+
+        Without `competing_eta`, it is the chance if nothing else could end follow-up.
+        """
+        if self.competing is None or competing_eta is None:
+            return -np.expm1(-self.cumulative_hazard(eta, strata, times))
+        chances = np.full((len(eta), len(times)), np.nan)
+        for label, own in self.hazards.items():
+            rows, other = np.flatnonzero(strata == label), self.competing.hazards[label]
+            for part in np.array_split(rows, 1 + len(rows) * len(own.times) // _CELLS_AT_ONCE):
+                chances[part] = _incidence(own, other, eta[part], competing_eta[part], times)
+        return chances
+
+    def risk_by(
+        self, eta: Floats, competing_eta: Floats | None, y: Array, horizon: float
+    ) -> Floats:
+        """The `incidence` for each row of y."""
         has_strata = self.is_stratified and "strata" in (y.dtype.names or ())
         strata = y["strata"] if has_strata else np.full(len(y), NO_STRATUM)
-        return -np.expm1(-self.cumulative_hazard(eta, strata, np.array([horizon]))[:, 0])
+        return self.incidence(eta, competing_eta, strata, np.array([horizon]))[:, 0]
 
     def risk_groups(self, eta: Floats, count: int = 2) -> Array:
         """Labels from "low" to "high"; empty where there is no score."""
         labels = np.array(RISK_GROUPS[count])[np.searchsorted(self.cutoffs[count], eta)]
         return np.where(np.isnan(eta), "", labels)
+
+
+def _incidence(
+    own: BaselineHazard, other: BaselineHazard, eta: Floats, other_eta: Floats, times: Floats
+) -> Floats:
+    """At each of its jumps the event takes its share of those who leave, as in R's survfit."""
+
+    def around_jumps(hazard: BaselineHazard, score: Floats) -> tuple[Floats, Floats]:
+        before, after = (
+            np.exp(np.minimum(score[:, None] + hazard.log_cumulative_at(at), 700))
+            for at in (np.nextafter(own.times, -np.inf), own.times)
+        )
+        return before, after - before
+
+    (own_before, own_jump), (other_before, other_jump) = (
+        around_jumps(own, eta),
+        around_jumps(other, other_eta),
+    )
+    jump = own_jump + other_jump
+    leaving = np.exp(-own_before - other_before) * -np.expm1(-jump)
+    steps = leaving * own_jump / np.where(jump > 0, jump, 1)
+    reached = np.column_stack([0 * (eta + other_eta), steps.cumsum(axis=1)])
+    return np.minimum(reached[:, np.searchsorted(own.times, times, "right")], 1.0)
 
 
 def group_cutoffs(eta: Floats, weight: Floats) -> dict[int, Floats]:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import stdtrit
 
-from netpen.metrics.estimate import Estimate, normal_quantile
+from netpen.metrics.estimate import Estimate, wilson_interval
 from netpen.typing import Floats, Indices
 
 
@@ -42,8 +42,4 @@ def mean_interval(y: Floats, weight: Floats) -> tuple[float, float, float]:
 
 def share_interval(share: float, count: float) -> tuple[float, float, float]:
     """The share, and Wilson's 95% interval."""
-    z = normal_quantile(0.95)
-    center = share + z**2 / (2 * count)
-    margin = z * np.sqrt(share * (1 - share) / count + (z / (2 * count)) ** 2)
-    low, high = np.clip(np.array([center - margin, center + margin]) / (1 + z**2 / count), 0, 1)
-    return share, low, high
+    return share, *wilson_interval(share, count)

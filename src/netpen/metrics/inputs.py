@@ -17,9 +17,7 @@ def outcome_and_weights(
     y: Any, sample_weight: ArrayLike | None, *companions: Any
 ) -> tuple[Array, Floats]:
     """The checked outcome and weights. `companions` also have one row a sample."""
-    indexes = [x for x in map(sample_index, (y, sample_weight, *companions)) if x is not None]
-    if any(is_reordered(index, indexes[0]) for index in indexes[1:]):
-        raise InputError("The inputs list their samples in different orders. Reindex them alike.")
+    refuse_other_orders(y, sample_weight, *companions)
     outcome = as_survival(y)
     if len(outcome) == 0:
         raise InputError("There are no samples to score.")
@@ -30,6 +28,12 @@ def outcome_and_weights(
     if not weights.any():
         raise InputError("Every sample_weight is zero.")
     return outcome, weights
+
+
+def refuse_other_orders(*inputs: object) -> None:
+    indexes = [index for index in map(sample_index, inputs) if index is not None]
+    if any(is_reordered(index, indexes[0]) for index in indexes[1:]):
+        raise InputError("The inputs list their samples in different orders. Reindex them alike.")
 
 
 def per_sample(values: Any, name: str, sample_count: int, ndim: int = 1) -> Floats:

@@ -17,7 +17,8 @@ from netpen.display import as_html
 from netpen.errors import InputError
 from netpen.families.base import Family
 from netpen.families.hazard import Baseline
-from netpen.fitting.fitter import Fit, intercept_of, linear_predictors
+from netpen.fitting.competing import baseline_of
+from netpen.fitting.fitter import Fit, intercept_of
 from netpen.fitting.matrix import fill_missing, refuse_nonfinite
 from netpen.fitting.training import Training
 from netpen.models.features import Features, Located, freeze
@@ -139,7 +140,7 @@ class FittedModel:
             intercept=intercept_of(fit, training),
             network=training.network,
             classes=family.classes,
-            baseline=family.baseline(linear_predictors([fit], training, training.rows)[0]),
+            baseline=baseline_of(fit, training),
             has_offset=bool(training.inputs.family.offset.any()),
             fingerprints=Fingerprints.of(training, coef),
             method=method,
@@ -248,6 +249,14 @@ class FittedModel:
         located = self.locate(X)
         return any(each.applies_to(located) for each in self.fingerprints)
 
+    def competing_score(self, X: Matrix) -> Floats | None:
+        """The linear predictor of the competing events; None if the model knows of none."""
+        competing, located = self.baseline and self.baseline.competing, self.locate(X)
+        if not competing:
+            return None
+        covariates = self._centered_score(located, competing.columns, competing.coef)
+        return covariates + competing.gene_coef * self.gene_score(located)
+
     def trained_on(self, X: Matrix) -> Mask:
         """Which samples of X the model was fitted to, as far as their genes tell."""
         located, features = self.locate(X), self.features
@@ -261,7 +270,9 @@ class FittedModel:
         agrees = are_training_means(means, features.mean[columns], features.scale[columns])
         return np.full(located.count, agrees)
 
-    def _centered_score(self, located: Located, columns: Indices) -> Floats:
+    def _centered_score(
+        self, located: Located, columns: Indices, coef: Floats | None = None
+    ) -> Floats:
         features = self.features
         if (located.place[columns] < 0).any():
             self._refuse_missing(columns[located.place[columns] < 0])
@@ -269,7 +280,7 @@ class FittedModel:
         refuse_nonfinite(values, names, allow_missing=features.medians is not None)
         if features.medians is not None:
             values = fill_missing(values, features.medians[columns])
-        coef, mean = self.coef[columns], features.mean[columns]
+        coef, mean = self.coef[columns] if coef is None else coef, features.mean[columns]
         return values @ coef - mean @ coef if sparse.issparse(values) else (values - mean) @ coef
 
     def _refuse_missing(self, missing: Indices) -> None:

@@ -144,9 +144,31 @@ class CoxPredictions(NetworkEstimator):
         *,
         check: bool = True,
     ) -> Floats:
-        """The probability of no event up to each time, as samples x times."""
+        """The probability of no event up to each time, as samples x times.
+
+        With competing events it is what would hold without them, so one minus it overstates the
+        risk: use `predict_cumulative_incidence`.
+        """
         hazard = self.predict_cumulative_hazard_function(X, times, strata, offset, check=check)
         return np.exp(-hazard)
+
+    def predict_cumulative_incidence(
+        self,
+        X: Matrix,
+        times: ArrayLike,
+        strata: PerRow = None,
+        offset: PerRow = None,
+        *,
+        check: bool = True,
+    ) -> Floats:
+        """The chance of the event itself by each time, as samples x times.
+
+        It allows for the competing events of training, whose hazard depends on the covariates and
+        the gene score. Without any, it is one minus `predict_survival_function`.
+        """
+        eta, other = self._absolute(X, offset, check), fitted_model(self).competing_score(X)
+        labels = self._strata(X, strata, len(eta))
+        return self._baseline.incidence(eta, other, labels, self._known_times(times))
 
     def predict_median_survival(
         self, X: Matrix, strata: PerRow = None, offset: PerRow = None, *, check: bool = True

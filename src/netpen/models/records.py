@@ -82,16 +82,31 @@ class HazardRecord(Record):
         return self
 
 
+class Competing(Record):
+    columns: list[int]
+    values: list[float]
+    gene_score: float
+    baselines: dict[str, HazardRecord]
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        _check_lengths(self.columns, self.values)
+        return self
+
+
 class Survival(Record):
     baselines: dict[str, HazardRecord]
     follow_up: float
     risk_cutoffs: dict[Literal["2", "3", "4"], list[float]]
+    competing: Competing | None = None
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
         counts = {groups: len(cutoffs) for groups, cutoffs in self.risk_cutoffs.items()}
         if not self.baselines or counts != {"2": 1, "3": 2, "4": 3}:
             raise ValueError("a baseline or a risk cut-off is missing or surplus")
+        if self.competing and self.competing.baselines.keys() != self.baselines.keys():
+            raise ValueError("the competing events have other strata")
         _check_rising(*self.risk_cutoffs.values())
         return self
 
@@ -123,6 +138,9 @@ class ModelRecord(Record):
         ]
         if not all(0 <= column < len(self.features.means) for column in columns):
             raise ValueError("a coefficient belongs to no feature")
+        competing = self.survival.competing if self.survival else None
+        if competing and not set(competing.columns) <= set(self.coefficients.columns):
+            raise ValueError("the competing events have other covariates")
         if self.network is not None:
             _check_lengths(self.network.nodes, self.features.means)
         return self

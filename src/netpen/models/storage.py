@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from netpen.errors import InputError
-from netpen.families.hazard import Baseline, BaselineHazard
+from netpen.families.hazard import Baseline, BaselineHazard, CompetingHazard
 from netpen.families.names import family_named
 from netpen.files import replacing
 from netpen.models import options, records
@@ -213,23 +214,46 @@ def _check_parts(estimator: NetworkEstimator) -> None:
 
 
 def _to_survival(baseline: Baseline) -> records.Survival:
-    hazards = {
-        stratum: records.HazardRecord(
-            times=hazard.times.tolist(), log_cumulative_hazard=hazard.log_cumulative.tolist()
-        )
-        for stratum, hazard in baseline.hazards.items()
-    }
     cutoffs: Any = {str(count): cuts.tolist() for count, cuts in baseline.cutoffs.items()}
-    return records.Survival(baselines=hazards, follow_up=baseline.follow_up, risk_cutoffs=cutoffs)
+    other = baseline.competing
+    return records.Survival(
+        baselines=_to_hazards(baseline.hazards),
+        follow_up=baseline.follow_up,
+        risk_cutoffs=cutoffs,
+        competing=None
+        if other is None
+        else records.Competing(
+            columns=other.columns.tolist(),
+            values=other.coef.tolist(),
+            gene_score=other.gene_coef,
+            baselines=_to_hazards(other.hazards),
+        ),
+    )
 
 
 def _from_survival(saved: records.Survival) -> Baseline:
-    hazards = {
-        stratum: BaselineHazard(np.array(step.times), np.array(step.log_cumulative_hazard))
-        for stratum, step in saved.baselines.items()
-    }
     cutoffs = {int(groups): np.array(cuts) for groups, cuts in saved.risk_cutoffs.items()}
-    return Baseline(hazards, saved.follow_up, cutoffs)
+    competing = None
+    if other := saved.competing:
+        columns, coef = np.array(other.columns, dtype=np.int64), np.array(other.values)
+        competing = CompetingHazard(columns, coef, other.gene_score, _from_hazards(other.baselines))
+    return Baseline(_from_hazards(saved.baselines), saved.follow_up, cutoffs, competing)
+
+
+def _to_hazards(hazards: Mapping[str, BaselineHazard]) -> dict[str, records.HazardRecord]:
+    return {
+        stratum: records.HazardRecord(
+            times=hazard.times.tolist(), log_cumulative_hazard=hazard.log_cumulative.tolist()
+        )
+        for stratum, hazard in hazards.items()
+    }
+
+
+def _from_hazards(saved: Mapping[str, records.HazardRecord]) -> dict[str, BaselineHazard]:
+    return {
+        stratum: BaselineHazard(np.array(step.times), np.array(step.log_cumulative_hazard))
+        for stratum, step in saved.items()
+    }
 
 
 def _as_list(values: Any) -> Any:

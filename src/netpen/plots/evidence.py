@@ -1,5 +1,7 @@
 """The results of resampling: stability, nested evaluation, and the two randomization tests."""
 
+from itertools import cycle, islice
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -28,12 +30,12 @@ def stability(result: Stability, *, labelled: int = 10, ax: Axes | None = None) 
         alphas, shares = alphas * [1.1, 0.9], np.repeat(shares, 2, axis=0)
     genes = np.lexsort([-shares.sum(axis=0), -shares.max(axis=0)])[:_MOST_PATHS]
     genes = genes[shares[:, genes].any(axis=0)]
-    colors = [
-        style.RED if result.is_stable[gene] else style.GREY if rank < labelled else style.PALE
-        for rank, gene in enumerate(genes)
-    ]
-    lines = [np.column_stack([alphas, shares[:, gene]]) for gene in genes]
-    ax.add_collection(LineCollection(lines[::-1], colors=colors[::-1], linewidths=0.9))
+    named = genes[:labelled][np.argsort(-shares[-1, genes[:labelled]], kind="stable")]
+    others = [np.column_stack([alphas, shares[:, gene]]) for gene in genes[labelled:]]
+    ax.add_collection(LineCollection(others, colors=style.PALE, linewidths=0.6))
+    colors = list(islice(cycle((*style.COLORS, style.INK)), len(named)))
+    for gene, color in zip(named, colors, strict=True):
+        ax.plot(alphas, shares[:, gene], color=color, lw=1.6 if result.is_stable[gene] else 0.8)
     cutoff = f"Cut-off, {result.threshold:.0%}"
     ax.axhline(result.threshold, color=style.INK, lw=1, ls="--", label=cutoff)
     ax.set(xlim=(alphas[0], alphas[-1]), ylim=(0, 1.02), ylabel="Half-samples that select the gene")
@@ -42,7 +44,6 @@ def stability(result: Stability, *, labelled: int = 10, ax: Axes | None = None) 
     ax.xaxis.set_major_locator(
         MaxNLocator(5) if alphas[0] < 5 * alphas[-1] else ax.xaxis.get_major_locator()
     )
-    named = genes[:labelled]
     style.label_line_ends(
         ax, list(result.model.features.labels[named]), list(shares[-1, named]), colors
     )

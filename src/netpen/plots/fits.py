@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
+from netpen.analysis.wording import capitalized
 from netpen.errors import InputError
 from netpen.fitting import Path
 from netpen.models.base import Fitted, fitted_model
@@ -77,7 +78,7 @@ def cv_curve(model: Fitted, *, ax: Axes | None = None) -> Axes:
     ax, results = style.prepare(ax), tuning.results
     chosen = results[results["chosen"]].iloc[0]
     for (number, tried), color in zip(results.groupby("candidate"), cycle(style.COLORS)):
-        label = style.literal(tuning.labels[number], 70)
+        label = style.wrapped(capitalized(tuning.labels[number]), 48)
         for relax, curve in tried.groupby(tried["relax"].fillna(0)):
             sizes, scores, is_chosen = (
                 curve["mean_selected"],

@@ -79,7 +79,9 @@ def forest(
         ax.text(1.04, height, _written(*row), transform=beside, va="center", fontsize="small")
 
     middles = np.bincount(codes, heights) / np.bincount(codes)
-    ax.set_yticks(middles, [style.wrapped(label, 16) for label in labels], fontsize="small")
+    ax.set_yticks(
+        middles, [style.wrapped(label.replace("=", ": "), 16) for label in labels], fontsize="small"
+    )
     ax.set(ylim=(heights[-1] + 0.7, -0.7), xlabel=style.literal(xlabel, 60))
     ax.spines["left"].set_visible(False)
     ax.tick_params(axis="y", length=0)

@@ -15,7 +15,10 @@ from netpen.models.base import Fitted, fitted_model
 from netpen.plots import layout, style
 from netpen.typing import Indices
 
-_WIDTH, _ROW_HEIGHT = 9.4, 0.36  # inches
+_ROW_HEIGHT = 0.17  # inches
+_TITLE_ROWS, _KEY_ROWS = 2.4, 3.2
+_RING = 0.24  # the half-width of a ring, in panels
+_FONT = 7
 _MOST_PARTS = 9
 _LEAST_CORE = 6
 
@@ -26,7 +29,7 @@ def subnetworks(model: Fitted, *, most: int = 90, ax: Axes | None = None) -> Axe
     A subnetwork of more than half that size is cut to the largest effects around its hub. The
     figure's height is set to fit, unless it has other axes.
     """
-    found, ax = analysis.subnetworks(model), style.prepare(ax, (_WIDTH, 2.0))
+    found, ax = analysis.subnetworks(model), style.prepare(ax, (style.PAGE, 2.0))
     if found.table.empty:
         return style.say_nothing_to_show(ax, "No two selected genes are linked")
     genes = found.genes
@@ -42,89 +45,74 @@ def subnetworks(model: Fitted, *, most: int = 90, ax: Axes | None = None) -> Axe
         if not parts or room >= min(size, _LEAST_CORE):
             parts.append(layout.core_of(links, hub, min(room, max(most // 2, 2))))
             room -= len(parts[-1])
-    panels = layout.arrange(links, parts)
-    largest = max(genes["per_sd"].abs().iloc[panel.genes].max() for panel in panels)
-    for panel in panels:
-        _draw_panel(ax, panel, genes, links, largest)
+    heights = [layout.rows_of(len(part)) + _TITLE_ROWS for part in parts]
+    columns = 2 if sum(heights) > 1.4 * max(heights) else 1
+    corners, height = layout.stack(heights, columns)
+    largest = max(genes["per_sd"].abs().iloc[part].max() for part in parts)
+    for part, corner in zip(parts, corners, strict=True):
+        _draw_panel(ax, genes, part, links[part][:, part], corner, largest)
 
-    height = max(panel.corner[1] + panel.size[1] for panel in panels) + 1
-    ax.set(xlim=(0, layout.COLUMNS), ylim=(height + 0.05, -0.05))
+    ax.set(xlim=(0, columns), ylim=(height + _KEY_ROWS, -0.1))
     ax.set_axis_off()
     lower, higher = fitted_model(model).family.words.directions
     key = [
         Patch(fc=_tint(1), label=f"High expression, {higher}"),
         Patch(fc=_tint(-1), label=f"High expression, {lower}"),
-        Patch(fc="white", ec=style.INK, lw=1.4, label="Hub"),
+        Patch(fc="white", ec=style.INK, label="Hub"),
     ]
-    ax.legend(
-        handles=key,
-        frameon=False,
-        fontsize="small",
-        ncols=3,
-        loc="upper center",
-        bbox_to_anchor=(0.5, 0),
-    )
+    ax.legend(handles=key, frameon=False, fontsize=_FONT, ncols=2 * columns - 1, loc="lower center")
     if isinstance(ax.figure, Figure) and len(ax.figure.axes) == 1:
-        ax.figure.set_size_inches(_WIDTH, 0.45 + _ROW_HEIGHT * height)
+        width = style.PAGE if columns > 1 else style.COLUMN
+        ax.figure.set_size_inches(width, _ROW_HEIGHT * (height + _KEY_ROWS))
         ax.figure.set_layout_engine("none")
-        below = 0.45 / ax.figure.get_figheight()
-        ax.set_position((0.01, below, 0.98, 1 - below))
+        ax.set_position((0, 0, 1, 1))
     return ax
 
 
 def _draw_panel(
-    ax: Axes, panel: layout.Panel, genes: pd.DataFrame, links: sparse.csr_array, largest: float
+    ax: Axes,
+    genes: pd.DataFrame,
+    part: Indices,
+    links: sparse.csr_array,
+    corner: tuple[int, float],
+    largest: float,
 ) -> None:
-    shown, places = genes.iloc[panel.genes], panel.places + panel.corner
+    shown, (left, top), rows = genes.iloc[part], corner, layout.rows_of(len(part))
     number = shown["subnetwork"].iloc[0]
     size = np.count_nonzero(genes["subnetwork"] == number)
     count = f"{size:,}" if size == len(shown) else f"{len(shown)} of {size:,}"
-    left, top = panel.corner
-    frame = (panel.size[0] - 0.08, panel.size[1] + 1.0)
-    ax.add_patch(Rectangle((left + 0.04, top), *frame, fc="none", ec="#e3e8ed", lw=0.8, zorder=0))
-    ax.text(
-        left + panel.size[0] / 2,
-        top + 0.45,
-        f"No. {number}: {count} genes",
-        ha="center",
-        va="center",
-        color=style.GREY,
-        fontsize=8.5,
-    )
+    frame = (0.98, rows + _TITLE_ROWS - 0.3)
+    ax.add_patch(Rectangle((left + 0.01, top), *frame, fc="none", ec="#e3e8ed", lw=0.8, zorder=0))
+    title = f"No. {number}: {count} genes"
+    ax.text(left + 0.5, top + 0.8, title, ha="center", va="center", c=style.GREY, size=_FONT)
 
-    # Edges are bent, so that one that passes behind a gene is not taken for two that end there.
-    pairs = sparse.triu(links[panel.genes][:, panel.genes])
+    reach = _RING * min(1, 0.35 + rows / 14)
+    places = layout.ring(links) * (reach, 1) + (left + 0.5, top + _TITLE_ROWS - 0.3)
+    pairs = sparse.triu(links)
     starts, ends = places[pairs.row], places[pairs.col]
-    bends = (starts + ends) / 2 + (ends - starts)[:, ::-1] * (0.04, -0.22)
+    # Edges bow towards the middle, clear of the genes that lie between their ends.
+    middle, bends = left + 0.5, (starts + ends) / 2
+    pull = np.minimum(0.25 + 2 * np.abs(ends - starts)[:, 1] / rows, 1.4)
+    bends[:, 0] += pull * (middle - bends[:, 0])
     codes = [Path.MOVETO, Path.CURVE3, Path.CURVE3] * len(starts)
     curves = Path(np.stack([starts, bends, ends], axis=1).reshape(-1, 2), codes)
-    is_dense = len(starts) > 4 * len(shown)
-    color = style.PALE if is_dense else "#98a3ae"
-    ax.add_collection(
-        PathCollection(
-            [curves], facecolors="none", edgecolors=color, linewidths=0.5 if is_dense else 0.9
-        )
-    )
+    width = 0.3 if len(starts) > 4 * len(shown) else 0.7
+    ax.add_collection(PathCollection([curves], facecolors="none", ec="#8793a0", lw=width))
+    effects = shown["per_sd"].to_numpy() / largest
+    colors = np.where(effects > 0, style.RED, style.BLUE)
+    ax.scatter(places[:, 0], places[:, 1], s=12, c=colors, lw=0, zorder=3)
     for (x, y), name, effect, is_hub in zip(
-        places, shown["feature"], shown["per_sd"], shown["is_hub"] & (size > 2), strict=True
+        places, shown["feature"], effects, shown["is_hub"] & (size > 2), strict=True
     ):
         box = {
-            "boxstyle": "round,pad=0.28,rounding_size=0.6",
-            "fc": _tint(effect / largest),
-            "ec": style.INK if is_hub else "white",
-            "lw": 1.4 if is_hub else 0.6,
+            "boxstyle": "round,pad=0.2",
+            "fc": _tint(effect),
+            "ec": style.INK,
+            "lw": 0.8 * is_hub,
         }
-        fontsize = 8 * min(1, 8 / len(style.literal(name, 15)))
-        ax.text(
-            x,
-            y,
-            style.literal(name, 15),
-            ha="center",
-            va="center",
-            fontsize=max(fontsize, 5),
-            color=style.INK,
-            bbox=box,
-        )
+        side, text = np.sign(x - middle), style.literal(name, 15)
+        align, font = "left" if side > 0 else "right", _FONT * min(1, 12 / len(text or " "))
+        ax.text(x + 0.02 * side, y, text, ha=align, va="center", size=font, c=style.INK, bbox=box)
 
 
 def _tint(effect: float) -> tuple[float, ...]:

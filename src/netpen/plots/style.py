@@ -3,6 +3,7 @@
 import textwrap
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.font_manager import FontProperties
@@ -13,6 +14,7 @@ from matplotlib.ticker import (
     PercentFormatter,
     StrMethodFormatter,
 )
+from scipy.optimize import isotonic_regression
 
 BLUE, RED, GREEN, PINK, ORANGE, SKY = (
     "#0072B2",
@@ -45,7 +47,8 @@ def legend_above(ax: Axes, columns: int = 2, *, centered: bool = False) -> None:
     """A legend where it can hide no data, in as many of `columns` as fit the figure."""
     handles = ax.get_legend_handles_labels()[0]
     size = FontProperties(size="small").get_size_in_points()
-    longest = max((len(str(handle.get_label())) for handle in handles), default=1)
+    lines = [line for handle in handles for line in str(handle.get_label()).splitlines()]
+    longest = max(map(len, lines), default=1)
     room = 72 * ax.bbox.width / ax.figure.dpi
     columns = max(min(columns, int(room / (size * (0.56 * longest + 3.2)))), 1)
     ax.legend(
@@ -78,7 +81,7 @@ def literal(name: Any, most: int = 24) -> str:
 
 def wrapped(name: object, width: int) -> str:
     """A user's text in at most two lines."""
-    first, *rest = textwrap.wrap(str(name), width) or [""]
+    first, *rest = textwrap.wrap(str(name), width, break_long_words=False) or [""]
     lines = [first, " ".join(rest)] if rest else [first]
     return "\n".join(literal(line, width + 4) for line in lines)
 
@@ -95,30 +98,24 @@ def falling_log_axis(ax: Axes, label: str) -> None:
 
 
 def label_line_ends(ax: Axes, names: list[Any], heights: list[float], colors: list[str]) -> None:
-    """Names in the right margin, level with the ends of their lines unless they would collide."""
+    """Names in the right margin, each tied to the end of its line by a stroke of its colour."""
     low, high = ax.get_ylim()
-    order = sorted(range(len(names)), key=lambda k: -heights[k])
-    gap, ceiling = min(0.055, 1 / max(len(names), 1)), 1.0
-    for rank, k in enumerate(order):
-        end = (heights[k] - low) / (high - low)
-        place = max(min(end, ceiling), gap * (len(names) - 1 - rank))
-        ceiling = place - gap
+    ends = (np.array(heights) - low) / (high - low)
+    order = np.argsort(ends, kind="stable")
+    # The nearest places that keep their order and a gap.
+    steps = min(0.06, 1 / max(len(names), 1)) * np.arange(len(names))
+    places = np.clip(isotonic_regression(ends[order] - steps).x, 0, 1 - steps.max(initial=0))
+    for k, place in zip(order, places + steps, strict=True):
+        stroke = {"color": colors[k], "lw": 0.7, "relpos": (0, 0.5), "shrinkA": 2, "shrinkB": 0}
         ax.annotate(
-            literal(names[k]),
-            (1, end),
-            (1.04, place),
+            literal(names[k], 15),
+            (1, ends[k]),
+            (1.1, place),
             xycoords="axes fraction",
             color=colors[k],
             fontsize="small",
             va="center",
-            arrowprops={
-                "arrowstyle": "-",
-                "color": PALE,
-                "lw": 0.6,
-                "relpos": (0, 0.5),
-                "shrinkA": 0,
-                "patchA": None,
-            },
+            arrowprops={"arrowstyle": "-", "patchA": None, **stroke},
         )
 
 

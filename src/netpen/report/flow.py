@@ -29,6 +29,7 @@ def sample_flow(account: Account) -> list[Step]:
         outcome,
         {
             "events": "with an event",
+            "competing_events": "with a competing event",
             "cases": "in the modelled class",
             "events_past_the_horizon_censored": "censored at the horizon, before an event",
         },

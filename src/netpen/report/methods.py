@@ -1,108 +1,141 @@
-"""A methods paragraph for a paper, with the references that it cites."""
+"""A paper's methods, with the references that they cite."""
 
 from __future__ import annotations
 
-from netpen.analysis import Evaluation, Smoothness, Stability, Validation
-from netpen.models.fitted import FittedModel
-from netpen.references import MEINSHAUSEN, SHAH, SUN, VENET
-from netpen.version import __version__
+from pathlib import Path
 
-_BASELINE_WORDS = {
-    "covariates": "the model without genes",
-    "lasso": "the lasso",
-    "enet": "the elastic net",
-    "rewired": "the same method on a degree-preserving rewiring of the network",
-}
+from netpen.analysis.wording import counted, listed, time_text
+from netpen.models.fitted import FittedModel
+from netpen.preprocessing import BinaryOutcome, CategoricalCovariate, SurvivalOutcome, Transform
+from netpen.report.flow import Account
+from netpen.version import __version__
 
 
 class Methods:
+    """Sentences in paragraphs. Each section says what it did."""
+
     def __init__(self) -> None:
-        self.sentences: list[str] = []
+        self._paragraphs: list[list[str]] = [[]]
         self.references: list[str] = []
 
-    def __str__(self) -> str:
-        return " ".join(self.sentences)
+    @property
+    def paragraphs(self) -> list[str]:
+        return [" ".join(sentences) for sentences in self._paragraphs if sentences]
 
-    def say(self, sentence: str) -> None:
-        self.sentences.append(sentence)
+    def say(self, *sentences: str) -> None:
+        self._paragraphs[-1] += filter(None, sentences)
+
+    def end_paragraph(self) -> None:
+        self._paragraphs.append([])
 
     def cite(self, reference: str) -> str:
         if reference not in self.references:
             self.references.append(reference)
         return f"[{self.references.index(reference) + 1}]"
 
-    def add_model(self, model: FittedModel, ties: str | None = None) -> None:
-        features = model.features
+    def add_cohort(self, account: Account, cohort: str) -> None:
+        """Its patients and events. `cohort` is its name at the start of a sentence."""
+        samples, outcome = account.get("samples", {}), account.get("outcome", {})
+        if "used" not in samples:
+            return
+        counts = {
+            "with the event": outcome.get("events"),
+            "with a competing event": outcome.get("competing_events"),
+            "in the modelled class": outcome.get("cases"),
+        }
+        parts = [f"{count:,} {label}" for label, count in counts.items() if count]
+        left_out = samples["with_expression"] - samples["used"]
+        self.say(
+            f"{cohort} had {counted(samples['used'], 'sample')}"
+            + (f", {listed(parts)}" if parts else "")
+            + f"; {left_out:,} more with expression data had to be left out" * (left_out > 0)
+            + "."
+        )
+
+    def add_model(self, model: FittedModel, estimator: object, account: Account) -> None:
+        """`account` is the training cohort's, if it is at hand."""
+        features, ties = model.features, getattr(estimator, "ties", None)
+        self.say(*_outcome(model))
+        if model.preparation is not None:
+            self.say(f"Genes entered as {gene_scale(model.preparation.transform)}.")
+        self.say(_network(model, account))
         subject = (
             f"A {model.family.words.model} regression model"
             + (f", with {ties.capitalize()}'s rule for ties," if ties else "")
             + f" was fitted by netpen {__version__} to {features.penalized.sum():,} genes"
         )
-        self.sentences += (
-            model.method.sentences(subject, self.cite) if model.method else [f"{subject}."]
-        )
-        covariates = features.labels[~features.penalized]
-        if len(covariates):
-            self.say(f"These covariates were not penalized: {', '.join(map(str, covariates))}.")
-        if model.baseline is not None and len(model.baseline.hazards) > 1:
-            self.say(f"Each of {len(model.baseline.hazards):,} strata had its own baseline hazard.")
+        self.say(*(model.method.sentences(subject, self.cite) if model.method else [f"{subject}."]))
+        if isinstance(seed := getattr(estimator, "random_state", None), int):
+            self.say(f"The random seed was {seed}.")
+        if covariates := _covariates(model):
+            self.say(f"These covariates were not penalized: {listed(covariates)}.")
+        if model.has_offset:
+            self.say("A given offset was added to the linear predictor.")
         if features.medians is not None:
             self.say("Missing values were replaced by the medians of the training samples.")
-
-    def add_stability(self, result: Stability) -> None:
-        design = f"half-samples {self.cite(MEINSHAUSEN)}"
-        if result.sampling == "pairs":
-            design += f" in complementary pairs {self.cite(SHAH)}"
-        self.say(
-            f"Stability selection used {result.n_subsamples:,} {design}, which selected "
-            f"{result.mean_size:.1f} genes on average; the cut-off of {result.threshold:g} bounds "
-            f"the expected number of false genes by {result.expected_false:.2f}."
-        )
-
-    def add_evaluation(self, result: Evaluation) -> None:
-        table = result.predictions
-        repeats = f", repeated {table['repeat'].max()} times" * int(table["repeat"].max() > 1)
-        baselines = [words for name, words in _BASELINE_WORDS.items() if name in result.estimates]
-        self.say(
-            f"The {result.metric} was estimated by nested cross-validation over "
-            f"{table['fold'].max()} outer folds{repeats}, with all tuning inside each fold, and "
-            f"compared on the same folds with: {'; '.join(baselines)}. Intervals come from the "
-            "infinitesimal jackknife, with the variance doubled to allow for shared training data."
-        )
-
-    def add_smoothness(self, result: Smoothness) -> None:
-        null = (
-            "permutations of the outcome"
-            if result.method == "outcome"
-            else "random sets of gene pairs"
-        )
-        self.say(
-            f"The likeness of linked genes' effects {self.cite(SUN)} was tested against "
-            f"{len(result.null):,} {null}."
-        )
-
-    def add_diagnostics(self) -> None:
-        self.say(f"Conditions for consistent selection {self.cite(SUN)} were computed at the fit.")
-
-    def add_enrichment(self) -> None:
-        self.say(
-            "Gene sets were tested by the hypergeometric test against the measured genes "
-            "of all sets, with Benjamini-Hochberg false discovery rates."
-        )
-
-    def add_validation(self, result: Validation) -> None:
-        self.say(
-            f"The model was applied, unchanged, to {result.subjects:,} new samples. The "
-            f"{result.metric} has an infinitesimal-jackknife interval, and the gene score's effect "
-            "per standard deviation a Wald interval."
-        )
-        if result.proportional_hazards_finding:
+        if model.baseline is not None and len(model.baseline.hazards) > 1:
+            self.say(f"Each of {len(model.baseline.hazards):,} strata had its own baseline hazard.")
+        if model.baseline is not None and model.baseline.competing is not None:
             self.say(
-                "Proportional hazards were checked by a score test on the Schoenfeld residuals."
+                "The model is of the event's cause-specific hazard. A second Cox model, on the "
+                "gene score and any covariates, gave that of the competing events, and the two "
+                "together each patient's cumulative incidence."
             )
-        if result.random_signatures is not None:
-            self.say(
-                f"The gene score was compared with the first principal components of "
-                f"{len(result.random_signatures.scores):,} random sets of "
-                f"{result.random_signatures.size:,} genes {self.cite(VENET)}."
-            )
+        self.end_paragraph()
+
+
+def gene_scale(transform: Transform) -> str:
+    """Such as "log2(x + 1) of the counts per million"."""
+    values = "the counts per million" if transform.name == "log2cpm" else "the file's values"
+    if transform.name == "none":
+        return f"{values}, with no transform"
+    return f"log2(x + 1) of {values}" + f", floored at {transform.floor:g}" * bool(transform.floor)
+
+
+def _outcome(model: FittedModel) -> list[str]:
+    outcome = model.preparation and model.preparation.outcome
+    if isinstance(outcome, BinaryOutcome):
+        others = listed(outcome.rest or [outcome.negative])
+        return [f"The outcome was “{outcome.column}”: {outcome.positive} against {others}."]
+    if not isinstance(outcome, SurvivalOutcome):
+        return [f"The outcome was “{outcome.column}”."] if outcome else []
+    unit = f", in {outcome.time_unit}" if outcome.time_unit else ""
+    said = [
+        f"The outcome was the time (“{outcome.time}”{unit}) to an event, recorded in "
+        f"“{outcome.event}” as {' or '.join(outcome.event_values)}."
+    ]
+    if outcome.competing_values:
+        said.append(f"A value of {' or '.join(outcome.competing_values)} was a competing event.")
+    if outcome.start:
+        said.append(f"Patients were at risk from “{outcome.start}” on.")
+    if outcome.horizon:
+        said.append(f"Follow-up was censored at {time_text(outcome.horizon, outcome.time_unit)}.")
+    return said
+
+
+def _network(model: FittedModel, account: Account) -> str:
+    if model.network is None or not model.has_edges:
+        return "No gene network was used."
+    notes = account.get("network", {})
+    source = notes.get("network_used") or notes.get("format")
+    if "file" in notes:
+        source = f"{Path(notes['file']).name}, read as {source}"
+    if "min_score" in notes:
+        source = f"{source}, at a score of {notes['min_score']:g} or more"
+    return (
+        "The gene network"
+        + (f" ({source})" if source else "")
+        + f" joined {counted((model.network.degrees > 0).sum(), 'gene')} by "
+        + counted(model.network.n_edges, "edge")
+        + ("." if model.uses_network else ", but did not enter the final model.")
+    )
+
+
+def _covariates(model: FittedModel) -> list[str]:
+    if model.preparation is None:
+        return list(map(str, model.features.labels[~model.features.penalized]))
+    return [
+        one.column
+        + (f" (against {one.reference})" if isinstance(one, CategoricalCovariate) else "")
+        for one in model.preparation.covariates
+    ]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -13,6 +14,7 @@ from netpen.files import draft_folder, writing
 from netpen.io.source import FilePath, split_path
 
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*\Z)")
+_LAYOUT: dict[str, Any] = {"index": False, "na_rep": "NA", "lineterminator": "\n"}
 
 
 def write_table(table: pd.DataFrame, path: FilePath) -> None:
@@ -21,13 +23,22 @@ def write_table(table: pd.DataFrame, path: FilePath) -> None:
     A list is joined by semicolons. Text that a spreadsheet would run as a formula gets an
     apostrophe before it.
     """
+    separator = "," if ".csv" in map(str.lower, Path(path).suffixes) else "\t"
+    with writing(path):
+        _inert(table).to_csv(path, sep=separator, **_LAYOUT)
+
+
+def table_text(table: pd.DataFrame) -> str:
+    """What `write_table` writes into a TSV."""
+    return _inert(table).to_csv(sep="\t", **_LAYOUT)
+
+
+def _inert(table: pd.DataFrame) -> pd.DataFrame:
     safe = table.set_axis([_as_text(name) for name in table.columns], axis=1)
     for position, dtype in enumerate(table.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
             safe.isetitem(position, table.iloc[:, position].map(_as_text))
-    separator = "," if ".csv" in map(str.lower, Path(path).suffixes) else "\t"
-    with writing(path):
-        safe.to_csv(path, sep=separator, index=False, na_rep="NA", lineterminator="\n")
+    return safe
 
 
 def checksum(path: FilePath) -> str | None:

@@ -1,31 +1,43 @@
-"""What a report says of the model that it is about."""
+"""What a report is about: its title, and what every section may read."""
 
 from __future__ import annotations
 
-from typing import Any
+from pathlib import Path
 
 from netpen.models.fitted import FittedModel
-from netpen.report.equation import equation_of
-from netpen.report.flow import Account, full_account, gene_flow, sample_flow
+from netpen.preprocessing import BinaryOutcome, SurvivalOutcome
+from netpen.report.flow import Account
+from netpen.report.page import Page
+
+# Names that expression files have in many studies. The folder then tells them apart.
+_COMMON_NAMES = ("expr", "data", "count", "matrix", "gene", "rna", "mrna", "tpm", "fpkm")
 
 
-def shared_content(model: FittedModel, account: Account | None) -> dict[str, Any]:
-    """What the templates of both reports need."""
-    outcome, words = model.preparation and model.preparation.outcome, model.family.words
-    name = f"{words.model} model"
-    target = {
-        "survival": "{0.time} and {0.event}",
-        "continuous": "{0.column}",
-        "binary": "{0.column} = {0.positive}",
-    }
-    return {
-        "family": model.family,
-        "words": words,
-        "model": model,
-        "model_name": f"{name} of {target[outcome.kind].format(outcome)}" if outcome else name,
-        "time_unit": model.time_unit,
-        "equation": equation_of(model),
-        "sample_flow": sample_flow(account or {}),
-        "gene_flow": gene_flow(account or {}),
-        "account": full_account(account or {}),
-    }
+def new_page(
+    kind: str, model: FittedModel, account: Account, title: str | None, counts: list[str]
+) -> Page:
+    if title is None:
+        title = f"{model.family.words.model} model{_target(model)}"
+        study = _study_name(account)
+        title = f"{study}: {title}" if study else title[0].upper() + title[1:]
+    return Page(kind, title, counts, model=model, words=model.family.words)
+
+
+def _study_name(account: Account) -> str | None:
+    file = account.get("expression", {}).get("file")
+    if not file:
+        return None
+    path = Path(file).absolute()
+    stem = path.name.partition(".")[0]
+    return path.parent.name if stem.lower().startswith(_COMMON_NAMES) else stem
+
+
+def _target(model: FittedModel) -> str:
+    outcome = model.preparation and model.preparation.outcome
+    if isinstance(outcome, SurvivalOutcome):
+        return f" of time to {outcome.event} = {', '.join(outcome.event_values)}".replace(
+            "event = 1", "event"
+        )
+    if isinstance(outcome, BinaryOutcome):
+        return f" of {outcome.column} = {outcome.positive}"
+    return f" of {outcome.column}" if outcome else ""

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 
-from netpen import plots
 from netpen.analysis import Validation, subnetworks
 from netpen.analysis.validation.result import IN_SAMPLE
+from netpen.analysis.wording import counted
 from netpen.models.base import Fitted, fitted_model
 from netpen.report.flow import Account
-from netpen.report.methods import Methods
-from netpen.report.page import Finding, number, svg, write_page
-from netpen.report.subject import shared_content
+from netpen.report.page import Finding
+from netpen.report.sections import associations, data, equation, external, gene_table, predictions
+from netpen.report.subject import new_page
 
 
 def write_validation_report(
@@ -20,72 +20,48 @@ def write_validation_report(
     validation: Validation,
     *,
     account: Account | None = None,
+    title: str | None = None,
+    folder: str | os.PathLike[str] | None = None,
 ) -> None:
-    """Write the result of `validate` as one HTML file. `account` is the new cohort's."""
-    methods, figures, unit = Methods(), {}, validation.time_unit
-    ties, model = getattr(model, "ties", None), fitted_model(model)
-    methods.add_model(model, ties)
-    methods.add_validation(validation)
-    if validation.outcome.has_times:
-        outcome, groups = validation.outcome, validation.predictions["risk_group"].to_numpy()
-        figures["survival"] = svg(
-            plots.kaplan_meier,
-            outcome.y,
-            groups,
-            sample_weight=outcome.weight,
-            time_unit=unit,
-            size=(4.7, 3.9),
-        )
-    if validation.calibration is not None:
-        figures["calibration"] = svg(
-            plots.calibration, validation.calibration, time_unit=unit, size=(4.7, 3.9)
-        )
-    if validation.random_signatures is not None:
-        figures["random"] = svg(
-            plots.random_signatures, validation.random_signatures, size=(4.7, 3.9)
-        )
-    write_page(
-        path,
-        "validation.html",
-        **shared_content(model, account),
-        findings=_findings(validation, unit),
-        validation=validation,
-        found=subnetworks(model),
-        covariates=model.summary().query("not penalized"),
-        figures=figures,
-        methods=methods,
-    )
+    """Write the result of `validate` as one HTML file.
 
+    Parameters
+    ----------
+    path, model, title, folder
+        As for `write_report`.
+    validation : Validation
+    account : dict, optional
+        The new cohort's.
 
-def _findings(validation: Validation, time_unit: str | None) -> list[Finding]:
-    score = f"{validation.metric} {number(validation.estimates['model'].value, '.2f')}"
-    tone = "yes" if validation.beats_chance else "no"
-    findings = [
-        Finding("How well does it predict here?", score, tone, validation.performance_finding),
-        Finding.of("Do the genes add anything?", validation.genes_help, validation.genes_finding),
+    Examples
+    --------
+    >>> data = netpen.datasets.make_sun(n_modules=5)
+    >>> model, new = netpen.NetworkCox(alpha=9).fit(data.X, data.y), data.draw(50)
+    >>> result = netpen.validate(model, new.X, new.y)
+    >>> netpen.report.write_validation_report("report.html", model, result)
+    """
+    fitted, account, outcome = fitted_model(model), account or {}, validation.outcome
+    counts = [
+        counted(validation.subjects, "sample"),
+        *([counted(outcome.y["event"].sum(), "event")] if outcome.has_times else []),
+        f"{counted(len(fitted.used_genes), 'gene')} in the model",
+        f"{validation.coverage:.0%} of their weight measured",
     ]
-    if (signatures := validation.random_signatures) is not None:
-        findings.append(
-            Finding.of(
-                "Are they better than random genes?",
-                signatures.are_beaten,
-                signatures.describe(),
-            )
-        )
-    question, calibration = "Are its predictions at the right level?", validation.calibration
-    if calibration is None:
-        findings.append(Finding(question, "Not assessed", "open", "The cautions below say why."))
-    else:
-        answer, tone = ("No", "no") if calibration.is_off else ("On average, yes", "yes")
-        findings.append(Finding(question, answer, tone, calibration.describe(time_unit)))
-    if drift := validation.proportional_hazards_finding:
-        answer, tone = (
-            ("No", "no")
-            if validation.proportional_hazards_p <= 0.05
-            else ("No sign of change", "plain")
-        )
-        findings.append(Finding("Is the effect steady over time?", answer, tone, drift))
-    if not validation.is_training:
-        return findings
-    void = [finding._replace(answer="In sample: no evidence", tone="open") for finding in findings]
-    return [Finding("Is this a new cohort?", "No", "no", IN_SAMPLE), *void]
+    page = new_page("netpen validation in a new cohort", fitted, account, title, counts)
+    page.methods.add_model(fitted, model, {})
+    page.methods.add_cohort(account, "The new cohort")
+
+    external.add_findings(page, validation)
+    data.add(page, account, validation.clinical)
+    external.add_scores(page, validation)
+    predictions.add(page, validation.clinical, validation.calibration, validation.time_unit)
+    drift = validation.proportional_hazards_finding
+    associations.add(page, validation.clinical, fitted, validation.calibration, drift)
+    gene_table.add(page, fitted, subnetworks(fitted), {})
+    equation.add(page, fitted, validation.calibration.horizon if validation.calibration else None)
+    if validation.is_training:
+        void = [
+            each._replace(answer="In sample: no evidence", tone="open") for each in page.findings
+        ]
+        page.findings = [Finding("Is this a new cohort?", "No", "no", IN_SAMPLE), *void]
+    page.write(path, folder)

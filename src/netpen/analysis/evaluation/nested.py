@@ -12,6 +12,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from netpen.analysis.absolute_risk import check_horizon, has_periods, usual_horizon
+from netpen.analysis.clinical.associations import TRAINING_ALLOWANCE
+from netpen.analysis.clinical.evidence import Patients
 from netpen.analysis.evaluation.baselines import (
     BASELINES,
     COVARIATES,
@@ -19,15 +21,16 @@ from netpen.analysis.evaluation.baselines import (
     REWIRED,
     contender,
 )
-from netpen.analysis.evaluation.result import Evaluation
+from netpen.analysis.evaluation.result import RISK_COLUMNS, Evaluation
 from netpen.analysis.study import Learner, Study, task_seeds
 from netpen.checks import check_choice, check_count
 from netpen.errors import InputError
 from netpen.families.risk_sets import stratum_codes
-from netpen.fitting.fitter import linear_predictors, null_fit
+from netpen.fitting.fitter import null_fit
 from netpen.fitting.inputs import PerSample
 from netpen.fitting.training import Training
 from netpen.metrics import Estimate
+from netpen.models.fitted import FittedModel
 from netpen.parallel import one_blas_thread, run_tasks
 from netpen.preprocessing.scales import refuse_two_scales
 from netpen.tuning.folds import Split, make_splits, named_subjects, repeats_of
@@ -35,9 +38,6 @@ from netpen.typing import Floats, Matrix, Seed
 
 MAX_REPEATS = 1000
 _GENES_FOR_SCALE = 1000
-# Each subject trains the models that score the others. With no signal, that counts every chance
-# agreement between two subjects twice, and doubles the variance that fixed scores would have.
-_TRAINING_ALLOWANCE = math.sqrt(2)
 
 
 class _Task(NamedTuple):
@@ -67,6 +67,7 @@ def evaluate(
     n_repeats: int = 1,
     baselines: Sequence[str] = BASELINES,
     horizon: float | None = None,
+    subgroups: pd.DataFrame | pd.Series | None = None,
     sample_weight: ArrayLike | None = None,
     offset: ArrayLike | None = None,
     groups: ArrayLike | None = None,
@@ -93,6 +94,8 @@ def evaluate(
     horizon : float, optional
         The time by which a Cox model's risks are predicted, for calibration. By default the one
         at which a fitted model's training was censored, or a round time near the median.
+    subgroups : Series or DataFrame, optional
+        Each sample's level, such as its treatment, to compare the gene score's effect between.
     sample_weight, offset, groups : array-like, optional
         One entry a row, as for `fit`. A subject's rows stay together, as identical rows do.
     random_state : int, default 0
@@ -120,6 +123,10 @@ def evaluate(
     with one_blas_thread():
         _refuse_batches(study)
         horizon = _settle_horizon(study, horizon)
+        fitted = getattr(study.estimator, "model_", None)
+        covariates = np.flatnonzero(study.inputs.factors == 0)
+        codings = fitted.preparation.covariates if fitted and fitted.preparation else ()
+        patients = Patients.of(study, covariates, codings, subgroups)
         seeds = task_seeds(random_state, n_repeats + 1)
         splits = [split for seed in seeds[1:] for split in make_splits(study.whole, cv, seed)]
         has_network = study.estimator.may_use_network(study.whole.network)
@@ -156,7 +163,10 @@ def evaluate(
         outcome=inputs.family.take(rows),
         has_covariates=bool((inputs.factors == 0).any() or inputs.family.offset.any()),
         uses_network=has_network,
+        patients=patients.take(rows),
         horizon=horizon,
+        time_unit=fitted and fitted.time_unit,
+        seed=random_state if isinstance(random_state, int) else None,
         repeated_samples=len(set(named_subjects(inputs))) - len(set(study.subjects)),
     )
 
@@ -187,9 +197,9 @@ def _score_fold(study: Study, task: _Task) -> _Scored:
         study = study.learnt_from(train)
         if task.method == COVARIATES:
             training = Training(study.inputs, train)
-            eta = linear_predictors([null_fit(training)], training, test)[0]
-            return _Scored(eta, np.zeros(len(test)), 0, "")
-        model = study.fit(contender(study, task.method, task.seed), train).model_
+            model = FittedModel.of(training, null_fit(training), None)
+        else:
+            model = study.fit(contender(study, task.method, task.seed), train).model_
     except InputError as error:
         raise InputError(f"In an outer fold of the evaluation: {error}") from None
     kept, located = study.inputs.kept_rows, model.locate(study.X)
@@ -197,8 +207,10 @@ def _score_fold(study: Study, task: _Task) -> _Scored:
     genes = model.gene_score(located)[kept]
     relative = genes[test] - np.median(genes[train])
     risk = None
-    if task.method == MODEL and task.horizon is not None and model.baseline is not None:
-        risk = model.baseline.risk_by(eta[test], family.y[test], task.horizon)
+    if task.method in RISK_COLUMNS and task.horizon is not None and model.baseline is not None:
+        other = model.competing_score(located)
+        other = None if other is None else other[kept][test]
+        risk = model.baseline.risk_by(eta[test], other, family.y[test], task.horizon)
     label = model.method.label if model.method else ""
     return _Scored(eta[test], relative, len(model.selected), label, model.uses_network, risk)
 
@@ -216,7 +228,7 @@ def _estimate(study: Study, splits: list[Split], folds: list[_Scored]) -> Estima
             "No outer fold holds two samples whose outcomes can be told apart, so there is "
             "nothing to score. Use fewer folds."
         )
-    return replace(estimate, influence=estimate.influence * _TRAINING_ALLOWANCE)
+    return replace(estimate, influence=estimate.influence * TRAINING_ALLOWANCE)
 
 
 def _predictions(
@@ -227,7 +239,10 @@ def _predictions(
         np.concatenate([split.test for split in splits]),
         repeats_of(splits, len(inputs)),
     )
-    risks = [fold.risk for fold in scored[MODEL] if fold.risk is not None]
+    risks = {
+        name: [fold.risk for fold in scored[method] if fold.risk is not None]
+        for method, name in RISK_COLUMNS.items()
+    }
     return pd.DataFrame(
         {
             "sample": study.sample_labels(rows),
@@ -238,6 +253,6 @@ def _predictions(
                 name: np.concatenate([fold.eta for fold in folds]) for name, folds in scored.items()
             },
             "gene_score": np.concatenate([fold.gene_score for fold in scored[MODEL]]),
-            **({"risk": np.concatenate(risks)} if risks else {}),
+            **{name: np.concatenate(folds) for name, folds in risks.items() if folds},
         }
     )

@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 from netpen.analysis.calibration import Calibration, calibrate
+from netpen.analysis.clinical.associations import TRAINING_ALLOWANCE
+from netpen.analysis.clinical.evidence import ClinicalEvidence, Patients
 from netpen.analysis.evaluation.baselines import (
     BASELINES,
     COVARIATES,
@@ -18,13 +20,16 @@ from netpen.analysis.evaluation.baselines import (
     MODEL,
     REWIRED,
 )
+from netpen.analysis.regression import NO_EFFECT, Regression
 from netpen.analysis.wording import counted, interval_row, json_records, with_interval
 from netpen.display import as_html
 from netpen.families.base import Family
 from netpen.metrics import Estimate
+from netpen.typing import Floats
 
 # Two all but identical fits can differ with an interval that excludes 0, by too little to print.
-_LEAST_GAIN = 0.001
+LEAST_GAIN = 0.001
+RISK_COLUMNS = {MODEL: "risk", COVARIATES: "covariates_risk"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,10 +41,11 @@ class Evaluation:
     estimates : each method's C-index, AUC or R², with its error.
     predictions : one row a sample and repeat: the outcome, each method's out-of-fold linear
         predictor, and the model's `gene_score` relative to its training median. For Cox,
-        `risk` is the model's chance of an event by `horizon`.
+        `risk` is the model's chance of the event by `horizon`, and `covariates_risk` theirs.
     fits : the number of genes and the penalty that each method chose in each outer fold, and
         whether that penalty `uses_network`.
     outcome : the outcome and weights of the rows of `predictions`.
+    patients : their covariates and subgroups.
     repeated_samples : how many samples have the very same genes as another, and so shared its fold.
     assumptions : what the figures take for granted, beyond the estimator.
     """
@@ -51,7 +57,10 @@ class Evaluation:
     outcome: Family
     has_covariates: bool
     uses_network: bool
+    patients: Patients
     horizon: float | None = None
+    time_unit: str | None = None
+    seed: int | None = None
     repeated_samples: int = 0
     assumptions: tuple[str, ...] = ()
 
@@ -97,21 +106,40 @@ class Evaluation:
         if baseline not in self.estimates:
             return False
         gain, low, _ = self.differences.loc[baseline]
-        return bool(low > 0 and gain >= _LEAST_GAIN)
+        return bool(low > 0 and gain >= LEAST_GAIN)
 
     def _trails(self, baseline: str) -> bool:
         gain, _, high = self.differences.loc[baseline]
-        return bool(high < 0 and gain <= -_LEAST_GAIN)
+        return bool(high < 0 and gain <= -LEAST_GAIN)
+
+    @property
+    def beats_chance(self) -> bool:
+        return self.estimates[MODEL].interval()[0] > self.outcome.chance
+
+    @property
+    def genes_harm(self) -> bool:
+        """Whether the model clearly trails the covariates alone."""
+        return self._trails(COVARIATES)
 
     @property
     def genes_help(self) -> bool:
         """Whether the model clearly beats both chance and the covariates alone."""
-        return self._beats(COVARIATES) and self.estimates[MODEL].interval()[0] > self.outcome.chance
+        return self._beats(COVARIATES) and self.beats_chance
 
     @property
     def network_helps(self) -> bool:
         """Whether the genes help, and the model clearly beats all three other baselines too."""
         return self.genes_help and self._chose_network and all(map(self._beats, BASELINES))
+
+    @property
+    def network_fails(self) -> bool:
+        """Whether no fold used the network, or a method without it clearly predicts better."""
+        has_all = all(name in self.estimates for name in BASELINES)
+        return has_all and (not self._chose_network or self._trails(self._best_plain))
+
+    @property
+    def _best_plain(self) -> str:
+        return max((LASSO, ELASTIC_NET), key=lambda name: self.estimates[name].value)
 
     @property
     def _chose_network(self) -> bool:
@@ -124,7 +152,11 @@ class Evaluation:
     @property
     def performance_finding(self) -> str:
         score = with_interval(self.scores.loc[MODEL], ".3f")
-        text = f"On samples held out from both tuning and fitting, the {self.metric} is {score}."
+        degree = "better" if self.beats_chance else "not clearly better"
+        text = (
+            f"On samples held out from both tuning and fitting, the {self.metric} is {score}, "
+            f"{degree} than {self.outcome.words.chance}."
+        )
         alone = f" The covariates alone give {self.estimates[COVARIATES].value:.3f}."
         repeated = (
             f" {counted(self.repeated_samples, 'sample')} had the very same genes as another, and "
@@ -137,9 +169,10 @@ class Evaluation:
     def genes_finding(self) -> str:
         rival = "the covariates alone" if self.has_covariates else "a model without genes"
         difference = f"the {self.metric} differs by {self._gain(COVARIATES)}"
+        difference += ". No clinical covariate was tested" * (not self.has_covariates)
         if self.genes_help:
             return f"The genes improve prediction: against {rival}, {difference}."
-        if self._trails(COVARIATES):
+        if self.genes_harm:
             return f"The genes make prediction worse: against {rival}, {difference}."
         doubt = "There is no clear evidence that the genes add anything"
         return f"{doubt}: against {rival}, {difference}."
@@ -155,7 +188,7 @@ class Evaluation:
                 "The network did not help: in every outer fold, tuning chose a penalty that does "
                 "not use it."
             )
-        plain = max((LASSO, ELASTIC_NET), key=lambda name: self.estimates[name].value)
+        plain = self._best_plain
         evidence = (
             f"the {self.metric} differs by {self._gain(REWIRED)} from the same method on a rewired "
             f"network, and by {self._gain(plain)} from the {self.labels[plain].lower()}"
@@ -169,7 +202,10 @@ class Evaluation:
     @property
     def verdict(self) -> str:
         """Whether the genes, and the network, added anything, in plain words."""
-        return f"{self.performance_finding} {self.genes_finding} {self.network_finding}"
+        findings = [self.performance_finding, self.genes_finding, self.network_finding]
+        if (calibration := self.calibration) and (calibration.is_off or calibration.slope_is_off):
+            findings.append(calibration.describe(self.time_unit))
+        return " ".join(findings + self.clinical.subgroup_findings)
 
     def first_repeat(self) -> tuple[pd.DataFrame, Family]:
         """The predictions and outcome with each sample once, for plots."""
@@ -179,16 +215,50 @@ class Evaluation:
     @cached_property
     def calibration(self) -> Calibration | None:
         """The first repeat's predictions against outcomes. None where there are no risks."""
+        (table, outcome), predicted = self.first_repeat(), self._predicted(MODEL)
+        if predicted is None:
+            return None
+        slope = NO_EFFECT
+        # Without a signal there is no slope to speak of, and the folds' levels would fake one.
+        if self.beats_chance:
+            fit = Regression(outcome.shifted(-outcome.offset), table[[MODEL]].to_numpy())
+            slope = fit.effect(self.clinical.associations.subjects, TRAINING_ALLOWANCE)
+        return calibrate(outcome, predicted, self.horizon, slope)
+
+    @cached_property
+    def clinical(self) -> ClinicalEvidence:
+        """A paper's tables and curves, from the first repeat."""
+        table, outcome = self.first_repeat()
+        score, folds = table["gene_score"].to_numpy(), table["fold"].to_numpy()
+        methods = [MODEL, COVARIATES] if self.has_covariates else [MODEL]
+        predicted = {name: risk for name in methods if (risk := self._predicted(name)) is not None}
+        # A fold whose model has no genes puts its patients in neither group.
+        has_genes = np.isin(folds, folds[score != 0])
+        return ClinicalEvidence.of(
+            outcome,
+            self.patients.take(np.flatnonzero(self.predictions["repeat"] == 1)),
+            gene_score=score,
+            groups=pd.Series(np.where(score > 0, "high", "low"), name="gene score").where(
+                has_genes
+            ),
+            scores={name: predicted.get(name, table[name].to_numpy()) for name in methods},
+            predicted=predicted,
+            horizon=self.horizon,
+            time_unit=self.time_unit,
+            folds=folds,
+        )
+
+    def _predicted(self, method: str) -> Floats | None:
         table, outcome = self.first_repeat()
         if not outcome.has_times:
-            return calibrate(outcome, outcome.mean(table["model"].to_numpy()))
-        if self.horizon is None or table["risk"].isna().any():
-            return None
-        return calibrate(outcome, table["risk"].to_numpy(), self.horizon)
+            return outcome.mean(table[method].to_numpy())
+        risk = table.get(RISK_COLUMNS[method])
+        return None if risk is None or risk.isna().any() else risk.to_numpy()
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "verdict": self.verdict,
+            "beats_chance": self.beats_chance,
             "genes_help": self.genes_help,
             "network_helps": self.network_helps,
             "metric": self.metric,
@@ -196,4 +266,5 @@ class Evaluation:
             "scores": json_records(self.scores),
             "differences": json_records(self.differences),
             "calibration": self.calibration and self.calibration.to_dict(),
+            **self.clinical.to_dict(),
         }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,11 +14,13 @@ from netpen.analysis.absolute_risk import (
     has_periods,
     usual_horizon,
 )
-from netpen.analysis.calibration import Calibration, calibrate
+from netpen.analysis.calibration import calibrate
+from netpen.analysis.clinical.evidence import ClinicalEvidence, Patients
 from netpen.analysis.regression import Effect, Regression
 from netpen.analysis.study import Learner, split_pipeline
 from netpen.analysis.validation.eligibility import eligible_samples
 from netpen.analysis.validation.random_signatures import random_signatures
+from netpen.analysis.validation.refits import refitted_estimates
 from netpen.analysis.validation.result import Validation
 from netpen.analysis.validation.scored_cohort import ScoredCohort
 from netpen.checks import check_count
@@ -26,11 +29,13 @@ from netpen.fitting.inputs import PerSample
 from netpen.metrics import Estimate
 from netpen.models.base import fitted_model
 from netpen.parallel import one_blas_thread
-from netpen.typing import Array, ColumnChoice, Matrix, Seed
+from netpen.preprocessing.preparation import Covariate
+from netpen.typing import Array, ColumnChoice, Floats, Matrix, Seed
 
 MAX_RANDOM_SIGNATURES = 1_000_000
 # Months and weeks are the two closest units of time, and differ by a little more than this.
 _SAME_UNIT = 4.0
+_NONE = None, None
 
 
 def validate(
@@ -39,6 +44,8 @@ def validate(
     y: ArrayLike,
     *,
     covariates: ColumnChoice | None = None,
+    codings: Sequence[Covariate] = (),
+    subgroups: pd.DataFrame | pd.Series | None = None,
     horizon: float | None = None,
     same_unit: bool = False,
     absolute: bool = True,
@@ -65,6 +72,10 @@ def validate(
         X holds the model's features and, for the random signatures, all other measured genes.
     covariates : list of str, optional
         More columns of X to adjust the gene score for, besides the model's unpenalized ones.
+    codings : list, optional
+        How `prepare_cohort` coded those, so that tables can name a category's levels.
+    subgroups : Series or DataFrame, optional
+        Each sample's level, such as its treatment, to compare the gene score's effect between.
     horizon : float, optional
         The time at which Cox risks are compared with outcomes. By default the one at which
         training was censored, or else a round time near the cohort's median follow-up.
@@ -121,10 +132,20 @@ def validate(
                 "any true difference between the two cohorts is lost, so absolute predictions are "
                 "not assessed and risk groups are only relative."
             )
-        calibration = _calibration(cohort, horizon, same_unit, notes) if is_absolute else None
+        predicted, time = _predicted(cohort, horizon, same_unit, notes) if is_absolute else _NONE
         groups_of_risk = cohort.risk_groups()
         effects, drift = _effects(cohort, groups_of_risk)
-        estimates = _estimates(cohort, is_absolute)
+        estimates, calibration = _estimates(cohort, is_absolute), None
+        if predicted is not None:
+            calibration = calibrate(family, predicted, time, effects["calibration_slope"])
+        elif family.has_times and not has_periods(family.y, subjects):
+            time = horizon or usual_horizon(fitted.horizon if same_unit else None, family.y["time"])
+        unit = fitted.time_unit if same_unit or calibration is not None else None
+        known = [*(fitted.preparation.covariates if fitted.preparation else ()), *codings]
+        patients = Patients.of(cohort.study, cohort.adjusted, known, subgroups)
+        clinical = _clinical(cohort, patients, predicted, time or None, unit)
+        if cohort.has_added_covariates:
+            estimates |= refitted_estimates(cohort, random_state)
     signatures, size = None, len(cohort.measured_genes)
     if n_random and 0 < size < len(cohort.gene_pool) and not math.isnan(estimates["model"].value):
         signatures = random_signatures(
@@ -160,7 +181,11 @@ def validate(
         subjects=int(subjects.max() + 1),
         is_absolute=is_absolute,
         is_training=is_training,
-        time_unit=fitted.time_unit if same_unit or calibration is not None else None,
+        time_unit=unit,
+        clinical=clinical,
+        is_rescaled=not absolute,
+        lacks_covariates=cohort.lacks_covariates,
+        seed=random_state if isinstance(random_state, int) else None,
     )
 
 
@@ -196,16 +221,42 @@ def _effects(cohort: ScoredCohort, risk_groups: Array | None) -> tuple[dict[str,
     return {name: fit.effect(subjects) for name, fit in fits.items()}, drift
 
 
-def _calibration(
+def _clinical(
+    cohort: ScoredCohort,
+    patients: Patients,
+    predicted: Floats | None,
+    horizon: float | None,
+    time_unit: str | None,
+) -> ClinicalEvidence:
+    scores = {"model": cohort.score if predicted is None else predicted}
+    if np.ptp(cohort.covariate_score) > 0:
+        scores["covariates"] = cohort.covariate_score
+    groups = pd.Series(cohort.risk_groups(), name="risk")
+    if groups.empty:
+        groups = pd.Series(np.where(cohort.gene_score > 0, "high", "low"), name="gene score")
+    return ClinicalEvidence.of(
+        cohort.family,
+        patients,
+        gene_score=cohort.gene_score,
+        groups=groups.where(np.full(len(groups), len(cohort.measured_genes) > 0)),
+        scores=scores,
+        predicted={} if predicted is None else {"model": predicted},
+        horizon=horizon,
+        time_unit=time_unit,
+    )
+
+
+def _predicted(
     cohort: ScoredCohort, horizon: float | None, same_unit: bool, notes: list[str]
-) -> Calibration | None:
+) -> tuple[Floats | None, float | None]:
+    """The absolute predictions, and the time that they are for."""
     baseline, family = cohort.model.baseline, cohort.family
     if baseline is None:
-        return calibrate(family, family.mean(cohort.score))
+        return family.mean(cohort.score), None
     y, last = family.y, float(family.y["time"].max())
     if has_periods(y, cohort.study.subjects):
         notes.append("Subjects have several periods at risk, so absolute risks are not assessed.")
-        return None
+        return _NONE
     if horizon is None:
         if not (
             same_unit or baseline.follow_up / _SAME_UNIT < last < baseline.follow_up * _SAME_UNIT
@@ -215,18 +266,18 @@ def _calibration(
                 "the times may be in different units, and absolute risks are not assessed. State "
                 "both units, or give the time at which to compare risks."
             )
-            return None
+            return _NONE
         horizon = usual_horizon(cohort.model.horizon, y["time"], baseline.follow_up)
     if horizon > min(last, baseline.follow_up):
         raise InputError(
             f"Risks cannot be compared at time {horizon:g}: follow-up ends at {last:g} in this "
             f"cohort and at {baseline.follow_up:g} in training. Are the times in the same unit?"
         )
-    risk = baseline.risk_by(cohort.score, y, horizon)
+    risk = baseline.risk_by(cohort.score, cohort.competing_score, y, horizon)
     if np.isnan(risk).any():
         notes.append(
             "Not every sample is in one of the strata for which the model has baseline risks "
             f"({list_some(baseline.hazards)}), so absolute risks are not assessed."
         )
-        return None
-    return calibrate(family, risk, horizon)
+        return _NONE
+    return risk, horizon

@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from netpen.analysis.calibration import Calibration
+from netpen.analysis.calibration import Calibration, describe_slope
+from netpen.analysis.clinical.evidence import ClinicalEvidence
+from netpen.analysis.evaluation.result import LEAST_GAIN
 from netpen.analysis.regression import Effect
 from netpen.analysis.validation.random_signatures import RandomSignatures
 from netpen.analysis.wording import interval_row, json_records, p_text, with_interval
@@ -18,6 +20,7 @@ from netpen.errors import list_some
 from netpen.families.base import Family
 from netpen.metrics import Estimate
 
+_DOUBT = "There is no clear evidence that the genes"
 IN_SAMPLE = (
     "These are the samples that the model was fitted to, so this is no validation: every figure "
     "here would look good for pure noise too. For one cohort, use nested cross-validation."
@@ -31,7 +34,9 @@ class Validation:
     Attributes
     ----------
     estimates : the C-index, AUC or R² of the "model", and with covariates also of its "genes" and
-        its "covariates" part.
+        its "covariates" part. With covariates that the model does not score, also those of a
+        "clinical" model of all covariates and a "combined" one with the gene score too, both
+        cross-validated in this cohort.
     effects : regression coefficients: of the "gene_score" per standard deviation in this cohort,
         of the same adjusted for `adjusted_for`, of "high_risk" against low, and the
         "calibration_slope", which is 1 if the model's effects have the right size.
@@ -41,6 +46,7 @@ class Validation:
     predictions : each sample's score, gene score and, for Cox, risk group by the training median.
     is_training : whether the samples are those that the model was fitted to.
     time_unit : the model's, unless this cohort's times may be in another.
+    clinical : a paper's tables and curves.
     """
 
     family: str
@@ -58,6 +64,10 @@ class Validation:
     is_absolute: bool
     is_training: bool
     time_unit: str | None
+    clinical: ClinicalEvidence
+    is_rescaled: bool
+    lacks_covariates: bool
+    seed: int | None
 
     def __repr__(self) -> str:
         return f"{self.scores.round(3)}\n\n{self.associations.round(3)}\n\n{self.verdict}"
@@ -75,6 +85,8 @@ class Validation:
         estimates = dict(self.estimates)
         if "covariates" in estimates:
             estimates["gain"] = estimates["model"] - estimates["covariates"]
+        if "clinical" in estimates:
+            estimates["combined_gain"] = estimates["combined"] - estimates["clinical"]
         return pd.DataFrame({name: interval_row(each) for name, each in estimates.items()}).T
 
     @property
@@ -93,8 +105,18 @@ class Validation:
 
     @property
     def genes_help(self) -> bool:
-        """Whether the gene score clearly goes with the outcome, after any covariates."""
-        return self.effects.get("gene_score_adjusted", self.effects["gene_score"]).low > 0
+        """Whether the genes clearly improve on the covariates; without any, on chance."""
+        if self._compared is None:
+            return self.effects["gene_score"].low > 0 and self.beats_chance
+        gain, low, _ = self.scores.loc[self._compared[2]]
+        return bool(low > 0 and gain >= LEAST_GAIN)
+
+    @property
+    def _compared(self) -> tuple[str, str, str] | None:
+        """The rows of `scores` without the genes and with them, and of the gain."""
+        if "clinical" in self.estimates:
+            return "clinical", "combined", "combined_gain"
+        return ("covariates", "model", "gain") if "covariates" in self.estimates else None
 
     @property
     def performance_finding(self) -> str:
@@ -118,12 +140,22 @@ class Validation:
         if self.adjusted_for and not math.isnan(table.loc["gene_score_adjusted", "value"]):
             adjusted = with_interval(table.loc["gene_score_adjusted"], style)
             text += f", and {adjusted} adjusted for {list_some(self.adjusted_for)}"
-        lead = (
-            "The genes carry information"
-            if self.genes_help
-            else "There is no clear evidence that the genes carry information"
+        if self._compared is None:
+            lead = "The genes carry" if self.genes_help else f"{_DOUBT} carry"
+            return f"{lead} information. {text}. No clinical covariate was tested."
+        without, with_genes, gain = (self.scores.loc[name] for name in self._compared)
+        return (
+            f"{'The genes' if self.genes_help else _DOUBT} improve on the covariates: with them "
+            f"the {self.metric} goes from {without['score']:.3f} to {with_genes['score']:.3f}, "
+            f"a gain of {with_interval(gain, '+z.3f')}. {text}."
         )
-        return f"{lead}{' beyond the covariates' if self.adjusted_for else ''}. {text}."
+
+    @property
+    def slope_finding(self) -> str | None:
+        """Where absolute predictions are not assessed, the size of the effects still can be."""
+        slope = self.effects["calibration_slope"]
+        is_off = self.calibration is None and (slope.low > 1 or slope.high < 1)
+        return describe_slope(slope) if is_off else None
 
     @property
     def proportional_hazards_finding(self) -> str | None:
@@ -145,7 +177,8 @@ class Validation:
         findings = [IN_SAMPLE] * self.is_training + [self.performance_finding, self.genes_finding]
         findings += [self.random_signatures.describe()] if self.random_signatures else []
         findings += [self.calibration.describe(self.time_unit)] if self.calibration else []
-        return list(filter(None, [*findings, self.proportional_hazards_finding, *self.notes]))
+        others = [self.slope_finding, self.proportional_hazards_finding]
+        return [*findings, *filter(None, others), *self.clinical.subgroup_findings, *self.notes]
 
     @property
     def verdict(self) -> str:
@@ -177,4 +210,5 @@ class Validation:
                 "beaten": signatures.are_beaten,
             },
             "notes": self.notes,
+            **self.clinical.to_dict(),
         }

@@ -58,14 +58,20 @@ class ScoredCohort:
             self.score = self.gene_score + shift
         else:
             self.score = model.linear_predictor(located, offset)[rows]
+        # A cohort that marks no competing events can only speak of the risk without them.
+        competes = "competing" in (self.family.y.dtype.names or ()) and not self.lacks_covariates
+        other = model.competing_score(located) if competes else None
+        self.competing_score = None if other is None else other[rows]
         self.scale_difference = scale_difference(model, located)
 
         names, self._place = inputs.names, located.place
         added = names.require([] if covariates is None else covariates, "covariates")
         adjusted = np.union1d(self._place[~features.penalized], added).astype(np.int64)
         self._varies = np.append(self.study.whole.design.varies, False)
-        self._adjusted = adjusted[self._varies[adjusted]]
-        shown = self._adjusted if names.labels is None else names.labels[self._adjusted]
+        self.adjusted = adjusted[self._varies[adjusted]]
+        scored = () if self.lacks_covariates else self._place[~features.penalized]
+        self.has_added_covariates = bool(len(np.setdiff1d(self.adjusted, scored)))
+        shown = self.adjusted if names.labels is None else names.labels[self.adjusted]
         self.covariate_names: list[Any] = shown.tolist()
         self.gene_pool = np.setdiff1d(np.flatnonzero(self._varies), adjusted)
         self._genes = model.used_genes
@@ -74,7 +80,7 @@ class ScoredCohort:
     @property
     def covariate_columns(self) -> Floats:
         """covariates x rows."""
-        return self.study.whole.columns(self._adjusted)
+        return self.study.whole.columns(self.adjusted)
 
     @cached_property
     def covariate_score(self) -> Floats:
@@ -112,6 +118,12 @@ class ScoredCohort:
                 f"This cohort is on another scale than the training one: {self.scale_difference}. "
                 "Absolute predictions are not assessed, and the risk groups and the order of the "
                 "samples may be distorted. Rescale the genes first."
+            )
+        baseline = self.model.baseline
+        if baseline and baseline.competing and "competing" not in (self.family.y.dtype.names or ()):
+            notes.append(
+                "The model knows of competing events, but this cohort marks none. Risks are "
+                "compared as if nothing else could end follow-up, which overstates them."
             )
         if self.lacks_covariates:
             notes.append(

@@ -1,0 +1,1 @@
+"""What a clinical paper reports of a score: its patients, its ratios and its usefulness."""

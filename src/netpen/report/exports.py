@@ -1,0 +1,47 @@
+"""The figures and tables that a report can write, so that a new run replaces only those."""
+
+FIGURES = (
+    "calibration",
+    "cumulative_incidence",
+    "decision_curve",
+    "forest",
+    "gene_effects",
+    "kaplan_meier",
+    "nomogram",
+    "performance",
+    "random_signatures",
+    "roc",
+    "smoothness",
+    "stability",
+    "subgroups",
+    "subnetworks",
+    "tuning",
+)
+TABLES = (
+    "auc",
+    "baseline",
+    "calibration",
+    "covariates",
+    "cutoffs",
+    "decision_curve",
+    "diagnostics",
+    "gene_matching",
+    "genes",
+    "group_tests",
+    "hazard_ratios",
+    "nomogram",
+    "odds_ratios",
+    "pathways",
+    "patient_flow",
+    "patients",
+    "performance",
+    "roc",
+    "slopes",
+    "stability",
+    "subgroups",
+    "subnetworks",
+)
+FILES = (
+    *(f"figures/{name}.{kind}" for name in FIGURES for kind in ("pdf", "png")),
+    *(f"tables/{name}.tsv" for name in TABLES),
+)
