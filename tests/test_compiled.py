@@ -20,10 +20,10 @@ def test_only_edits_that_a_kernel_can_see_renew_its_cache(
 ):
     copy = tmp_path / "netpen"
     shutil.copytree(compiled._PACKAGE, copy, ignore=shutil.ignore_patterns("__pycache__"))
-    before = compiled.source_stamp("netpen.solvers.rounds")
+    before = compiled.source_stamp("netpen.solvers.rounds.steps")
     text = (copy / file).read_text()
     assert old in text
     (copy / file).write_text(text.replace(old, new))
     monkeypatch.setattr(compiled, "_PACKAGE", copy)
     monkeypatch.setattr(compiled, "_outline", compiled._outline.__wrapped__)
-    assert (compiled.source_stamp("netpen.solvers.rounds") != before) == renews
+    assert (compiled.source_stamp("netpen.solvers.rounds.steps") != before) == renews

@@ -1,16 +1,20 @@
-"""How numeric kernels are compiled."""
+"""How numeric kernels are compiled. No other file touches Numba, whose private parts this uses."""
 
+import gc
 import re
 import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar
 from zlib import crc32
 
 import numpy as np
 from numba import njit
 from numba.core import event
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -59,7 +63,14 @@ def _cached(function: Any, **options: Any) -> Any:
     # Numba renews a cache entry when the kernel's own file changes, but not when a subroutine's
     # does. The entry is named after the function, so the name carries a stamp of them all.
     function.__qualname__ += f"_{source_stamp(function.__module__)}"
-    return njit(cache=True, nogil=True, **_OPTIONS, **options)(function)
+    try:
+        return njit(cache=True, nogil=True, **_OPTIONS, **options)(function)
+    except RuntimeError:  # no cache folder can be written
+        _Compilation.notice = (
+            "netpen is compiling code that it needs, and has no folder to keep it in. Set "
+            "NUMBA_CACHE_DIR to a writable folder, so that later runs can reuse it."
+        )
+        return njit(nogil=True, **_OPTIONS, **options)(function)
 
 
 def kernel(function: Function) -> Function:
@@ -76,16 +87,33 @@ def lean_kernel(function: Function) -> Function:
 
 
 def subroutine(function: Function) -> Function:
-    """A function that only kernels call, and that makes no arrays.
-
-    One that needs room takes `scratch`, uses its first rows and hands the others on.
-    """
-    return register_jitable(_nrt=False, **_OPTIONS)(function)
+    """A function that kernels call, and that makes no arrays. Python runs it uncompiled."""
+    return register_jitable(_nrt=False, pipeline_class=_LinkOnly, **_OPTIONS)(function)
 
 
 def allocating_subroutine(function: Function) -> Function:
     """A subroutine that makes arrays for its own use."""
-    return register_jitable(_nrt=True, **_OPTIONS)(function)
+    return register_jitable(_nrt=True, pipeline_class=_LinkOnly, **_OPTIONS)(function)
+
+
+class _UnfinishedLibrary(JITCodeLibrary):
+    """Code that is never run where it stands, so it is neither optimized nor assembled."""
+
+    codegen = SimpleNamespace(set_env=lambda *_: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _LinkOnly(Compiler):
+    """Leaves a subroutine to its kernel. Numba would finish it again inside each of its callers."""
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _UnfinishedLibrary(self.state.targetctx.codegen(), function.__name__)
+        return super().compile_extra(function)
 
 
 def aligned_rows(count: int, width: int, dtype: type = np.float64) -> Any:
@@ -113,19 +141,30 @@ def record(integers: str, floats: str = "") -> Record:
     return records(1, integers, floats)[0]
 
 
-class _CompilationNotice(event.Listener):
-    """Says once why the first fit is slow."""
+class _Compilation(event.Listener):
+    """Says once why the first fit is slow, and holds off the garbage collector meanwhile.
 
-    announced = False
+    The collector would take a quarter of the time. Numba compiles in one thread at a time.
+    """
+
+    notice = "netpen is compiling code that it needs. Later runs reuse it."
+    _paused_for: Any = None
 
     def on_start(self, started: event.Event) -> None:
-        module = started.data["dispatcher"].__module__ or ""  # a jitclass's methods have none
-        if not self.announced and module.startswith("netpen."):
-            self.announced = True
-            print("netpen is compiling code that it needs. Later runs reuse it.", file=sys.stderr)
+        dispatcher = started.data["dispatcher"]
+        if not (dispatcher.__module__ or "").startswith("netpen."):  # a jitclass has no module
+            return
+        if self.notice:
+            print(self.notice, file=sys.stderr)
+            self.notice = ""
+        if gc.isenabled():
+            gc.disable()
+            self._paused_for = dispatcher
 
     def on_end(self, ended: event.Event) -> None:
-        pass
+        if ended.data["dispatcher"] is self._paused_for:
+            gc.enable()
+            self._paused_for = None
 
 
-event.register("numba:compile", _CompilationNotice())
+event.register("numba:compile", _Compilation())

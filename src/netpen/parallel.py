@@ -153,20 +153,3 @@ def _run_task(
 def _run_elsewhere(function: Callable[..., Result], task: Any, parcel: Parcel) -> Result:
     with one_blas_thread():
         return _run_task((threading.Event(),), partial(function, *parcel.open()), task)
-
-
-def take_turns(
-    function: Callable[[Any], Any], tasks: Sequence[Any], n_jobs: int | None
-) -> list[Any]:
-    """`run_tasks` in this process. A generator function gives its return value."""
-
-    def finish(task: Any) -> Any:
-        result = function(task)
-        try:
-            while isinstance(result, Generator):
-                next(result)
-        except StopIteration as end:
-            return end.value
-        return result
-
-    return run_tasks(finish, tasks, n_jobs=n_jobs, in_process=True)

@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from netpen.fitting.inputs import as_columns
-from netpen.solvers.block import Block, times, transpose_times
 from netpen.solvers.design import Design
-from netpen.solvers.screen import estimate_gradient, make_screen
+from netpen.solvers.design.block import Block, times, transpose_times
+from netpen.solvers.rounds.screen import estimate_gradient, make_screen
 
 LAYOUTS = {
     "C": np.ascontiguousarray,
@@ -57,9 +57,8 @@ def test_the_screen_errs_within_its_bound_and_reads_what_may_pass(case):
         residual = residual + weight * rng.normal(size=len(Z)) * (0.5 if step % 4 == 0 else 0.01)
         exact = residual @ Z
         threshold = np.quantile(np.abs(exact), 0.95)
-        gradient, error = np.empty(COLUMNS), np.full(COLUMNS, threshold)
-        scratch = np.empty(COLUMNS, np.int64), np.empty(len(Z)), np.empty(COLUMNS)
-        estimate_gradient(screen, design.scaled(), weight, residual, gradient, error, *scratch)
+        (gradient, error), screen.thresholds[:] = np.empty((2, COLUMNS)), threshold
+        estimate_gradient(screen, design.scaled(), weight, residual, gradient, error)
         assert (np.abs(gradient - exact) <= error + 1e-11).all()
         is_rough = error > 0.02 * threshold
         assert (np.abs(gradient) + error <= threshold)[is_rough].all()

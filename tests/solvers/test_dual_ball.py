@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from netpen.solvers.dual_ball import project
+from netpen.solvers.norms.dual_ball import project
 
 MAGNITUDES = st.lists(st.sampled_from([0.0, 1.0]) | st.floats(1e-6, 1e3), min_size=2, max_size=6)
 

@@ -6,7 +6,7 @@ import netpen
 from netpen.datasets.outcomes import draw_outcome
 from netpen.fitting.inputs import PerSample
 from netpen.fitting.training import Training
-from netpen.solvers.strong_ridge import strong_ridge
+from netpen.solvers.ridge import strong_ridge
 
 ESTIMATORS = {
     "cox": netpen.NetworkCox,

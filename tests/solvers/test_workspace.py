@@ -7,7 +7,8 @@ from scipy import sparse
 
 import netpen
 from netpen.datasets import make_sun
-from netpen.solvers import solver, workspace
+from netpen.solvers import solver
+from netpen.solvers.rounds import workspace
 
 DATA = make_sun(4, 60, 40, random_state=0)
 PENALTIES = [netpen.Lasso(), netpen.Laplacian(0.05), netpen.EdgeNorm(l1_ratio=0.2)]
@@ -25,6 +26,7 @@ def fit(X, penalty):
     [
         (workspace, "MAX_GRAM_WIDTH", 20),
         (workspace, "_MAX_COPIED", 600),
+        (workspace, "_SPARE_LINKS", 1),
         (solver, "_MAX_STORED", 1),
     ],
 )

@@ -71,10 +71,12 @@ class Fitter:
     def fit_each(self, alphas: Floats, *, may_stop: bool = False) -> list[Fit]:
         """A fit for each of the falling alphas; with `may_stop`, up to the first saturated one."""
         least_loss, fits = self.training.null.saturation_loss if may_stop else -math.inf, []
-        if self.penalty.is_convex or not isinstance(self.path, PathSolver):
+        if not isinstance(self.path, PathSolver):
             solutions = self.path.solve(alphas, self.tol, least_loss)
-        else:
+        elif self.penalty.needs_majorizing:
             solutions = (self._settle(self.path, alpha) for alpha in alphas.tolist())
+        else:
+            solutions = self.path.solve(alphas, self.tol, least_loss, self.penalty.fade)
         try:
             for solution in solutions:
                 fits.append(on_callers_scale(solution, self.training))
@@ -134,7 +136,6 @@ class Fitter:
             if strength not in self._refits:
                 solution = self._refitters[strength].solve(genes, self.tol)
                 self._refits[strength] = on_callers_scale(solution, training)
-                self._refitters[strength].solver.release()
         refits = (self._refits[strength] for strength in strengths)
         return [refit._replace(kkt=max(refit.kkt, fit.kkt)) for refit in refits]
 
@@ -152,6 +153,8 @@ class Fitter:
     def release(self) -> None:
         """Free the working memory while other fits run."""
         self.path.release()
+        for refitter in self._refitters.values():
+            refitter.solver.release()
 
 
 def on_callers_scale(solution: Solution, training: Training) -> Fit:

@@ -17,8 +17,7 @@ from netpen.network import Network
 from netpen.penalties.base import Setting
 from netpen.solvers.design import Design
 from netpen.solvers.null_fit import NullFit
-from netpen.solvers.ridge import ridge_solver
-from netpen.solvers.strong_ridge import strong_ridge
+from netpen.solvers.ridge import ridge_solver, strong_ridge
 from netpen.typing import Floats, Indices
 
 

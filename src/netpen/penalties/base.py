@@ -17,6 +17,7 @@ from netpen.checks import check_choice, check_number
 from netpen.errors import InputError
 from netpen.network import Network
 from netpen.network.columns import ColumnNames
+from netpen.solvers.newton.fading import Fade, fade_weight
 from netpen.solvers.problem import (
     NO_NORMS,
     Norms,
@@ -140,16 +141,22 @@ class Penalty(BaseEstimator, ABC):
         return name + f" ({', '.join(details)})" * bool(details)
 
     @property
-    def is_convex(self) -> bool:
-        return self.concave is None or self.l1_ratio == 0
+    def fade(self) -> Fade | None:
+        """How MCP or SCAD weakens each term as it grows."""
+        if self.concave is None or self.l1_ratio == 0:
+            return None
+        concavity = float(self.concavity or _DEFAULT_CONCAVITY[self.concave])
+        return Fade(concavity, concavity if self.concave == "mcp" else concavity - 1)
+
+    @property
+    def needs_majorizing(self) -> bool:
+        """Whether it is not convex, in some other way than by L1 terms that fade."""
+        return False
 
     def majorize(self, terms: Terms, coef: Floats, loss_gradient: Floats, alpha: float) -> Terms:
         """The convex penalty that touches this one at coef and lies nowhere below it."""
         strength = alpha * self.l1_ratio
-        if self.concave is None or strength == 0:
+        fade = self.fade
+        if fade is None or strength == 0:
             return terms
-        concavity = self.concavity or _DEFAULT_CONCAVITY[self.concave]
-        run = concavity if self.concave == "mcp" else concavity - 1
-        return terms.weighted(
-            lambda value: np.clip((concavity - value / strength) / run, 0, 1), coef
-        )
+        return terms.weighted(lambda value: fade_weight(fade, value, strength), coef)

@@ -123,6 +123,10 @@ class EdgeNorm(Penalty):
         return float(np.median(alone[alone > 0] / factors[alone > 0])) if alone.any() else 1.0
 
     @property
+    def needs_majorizing(self) -> bool:
+        return self.fade is not None
+
+    @property
     def uses_gene_sets(self) -> bool:
         return self.gene_sets is not None
 

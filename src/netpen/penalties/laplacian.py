@@ -131,8 +131,8 @@ class Laplacian(Penalty):
         return np.where(np.append(signs, 1) < 0, -1.0, 1.0)
 
     @property
-    def is_convex(self) -> bool:
-        return super().is_convex and self._sign_rule != "iterated"
+    def needs_majorizing(self) -> bool:
+        return self._sign_rule == "iterated"
 
     def majorize(self, terms: Terms, coef: Floats, loss_gradient: Floats, alpha: float) -> Terms:
         if self._sign_rule == "iterated":

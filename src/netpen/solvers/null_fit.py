@@ -9,10 +9,13 @@ import numpy as np
 from netpen.errors import ConvergenceError
 from netpen.families.base import Family
 from netpen.families.likelihood import derivatives, mean_loss
+from netpen.families.newton import fit_small
 from netpen.solvers.design import Design
 from netpen.solvers.problem import ridge_penalty
 from netpen.solvers.solver import Solver, Strengths
 from netpen.typing import Floats, Indices
+
+_FEW_COLUMNS = 100
 
 
 class NullFit:
@@ -28,9 +31,21 @@ class NullFit:
         size = math.sqrt(residual @ (residual / family.loss.weight)) + 1e-3 * abs(self.coef[-1])
         self.gradient_noise = 1e-10 * size * math.sqrt(design.variance[penalized].max(initial=0))
         if len(free) > family.has_intercept or (len(free) and family.offset.any()):
-            self._fit(size * math.sqrt(design.variance[free].max()))
+            if len(free) <= _FEW_COLUMNS:
+                self._fit_few()
+            else:
+                self._fit_many(size * math.sqrt(design.variance[free].max()))
 
-    def _fit(self, unit: float) -> None:
+    def _fit_few(self) -> None:
+        """In NumPy, so that a job with no penalized fit never compiles the solver."""
+        columns = np.empty((len(self.free), len(self.family)))
+        self.design.gather(self.free, columns)
+        scale = np.sqrt(self.design.variance[self.free])
+        fit = fit_small(self.family, columns.T / scale)
+        self.coef[self.free], self.eta = fit.coef / scale, fit.eta
+        self.residual = derivatives(self.family, self.eta).gradient
+
+    def _fit_many(self, unit: float) -> None:
         no_penalty = ridge_penalty(np.zeros(len(self.coef)))
         solver = Solver(self.design, self.family, no_penalty, self.coef, self.free)
         # As close as rounding allows. Each fit that starts here is certified in its turn.

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 
+from netpen.solvers.newton.fading import Fade
 from netpen.solvers.null_fit import NullFit
 from netpen.solvers.problem import PenaltyArrays, entry_weights, sparsity_penalties
-from netpen.solvers.rounds import FOLLOW
+from netpen.solvers.rounds.state import FOLLOW, SOLVE
 from netpen.solvers.solver import Solution, Solver, Strengths
-from netpen.typing import Floats
+from netpen.typing import Floats, Mask
 
 # A solve far below the last one goes through rough solves in between, each this much lower.
 _STRIDE = 0.7
@@ -66,9 +68,12 @@ class PathSolver:
         return float(alpha)
 
     def solve(
-        self, alphas: Floats, tol: float, least_loss: float = -math.inf
+        self, alphas: Floats, tol: float, least_loss: float = -math.inf, fade: Fade | None = None
     ) -> Iterator[Solution]:
-        """The solution at each alpha, until one has a loss of `least_loss` or less."""
+        """The solution at each alpha, until one has a loss of `least_loss` or less.
+
+        With a `fade`, which needs a penalty of L1 terms, each goes on from the convex solution.
+        """
         solver = self.solver
         if solver.penalty is not self.penalty:
             solver.set_penalty(self.penalty)
@@ -80,11 +85,15 @@ class PathSolver:
             solver.start_path(start, self.null.coef, self.null.gradient)
         planned, tols, is_wanted = self._with_strides(alphas, tol)
         steps = solver.steps(FOLLOW, self.strengths(planned), tols)
-        for k, solution in enumerate(solver.take(steps, least_loss)):
-            if is_wanted[k]:
-                yield solution
+        if fade:
+            steps = np.repeat(steps, 1 + is_wanted)
+            ends = np.cumsum(1 + is_wanted)[is_wanted] - 1
+            is_wanted = np.isin(np.arange(len(steps)), ends)
+            steps["kind"][ends], (steps["concavity"][ends], steps["run"][ends]) = SOLVE, fade
+        steps["least_loss"][is_wanted] = least_loss
+        yield from compress(solver.take(steps), is_wanted.tolist())
 
-    def _with_strides(self, alphas: Floats, tol: float) -> tuple[Floats, Floats, list[bool]]:
+    def _with_strides(self, alphas: Floats, tol: float) -> tuple[Floats, Floats, Mask]:
         planned, is_wanted = [], []
         last = self.solver.last_alpha if self.l1_ratio else 0.0
         for alpha in alphas.tolist():
@@ -97,7 +106,8 @@ class PathSolver:
             planned.append(alpha)
             is_wanted.append(True)
             last = alpha if self.l1_ratio else 0.0
-        return np.array(planned), np.where(is_wanted, tol, max(tol, _STRIDE_TOL)), is_wanted
+        tols = np.where(is_wanted, tol, max(tol, _STRIDE_TOL))
+        return np.array(planned), tols, np.array(is_wanted, bool)
 
     def _first_lone_entry(self) -> float:
         """The alpha below which some gene pays its way with all others at 0."""

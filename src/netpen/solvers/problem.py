@@ -8,6 +8,7 @@ Index arrays are unsigned, which spares the kernels a test for negative indices.
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -90,6 +91,7 @@ def term_values(norms: Norms, coef: Floats, terms: Indices | None = None) -> Flo
 @lean_kernel
 def _fill_term_values(norms: Norms, coef: Floats, terms: Indices, values: Floats) -> None:
     inverse_gamma = 1.0 - 1.0 / norms.dual_order
+    gamma = 1.0 / inverse_gamma if inverse_gamma else math.inf
     for i in range(len(terms)):
         first, end = norms.starts[terms[i]], norms.starts[terms[i] + 1]
         largest, total = 0.0, 0.0
@@ -99,7 +101,7 @@ def _fill_term_values(norms: Norms, coef: Floats, terms: Indices, values: Floats
         for k in range(first, end):
             size = abs(coef[norms.genes[k]]) * norms.scales[k]
             if size > 0.0:
-                total += (size / largest) ** (1.0 / inverse_gamma) if size < largest else 1.0
+                total += (size / largest) ** gamma if size < largest else 1.0
         stretch = total**inverse_gamma if total > 1.0 else 1.0
         values[i] = norms.radii[terms[i]] * largest * stretch
 

@@ -60,6 +60,10 @@ class _FoldPath:
         self.fitter.release()
         return None
 
+    def finish(self) -> None:
+        """Free all but the scores."""
+        vars(self).pop("fitter", None)
+
 
 @dataclass
 class Search:
@@ -147,6 +151,8 @@ class Search:
                     kept[k], scores[k] = grids[k][:end], [FoldScores.joined(x.parts) for x in paths]
                 if failure or self._is_finished(paths, kept[k], scores[k], length, stage):
                     running.remove(k)
+                    for path in paths:
+                        path.finish()
                     self._advance(max(0, length - end) * len(self.splits))
             done = end
         return kept, scores

@@ -1,16 +1,15 @@
-"""A Cholesky factor L of the Hessian on some genes, kept up as genes come and go.
+"""A Cholesky factor L of the Hessian on some genes.
 
 It only preconditions, so single precision will do, at half the memory traffic. The Hessian is
 scaled to a unit diagonal to stay within that range.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from netpen.compiled import Record, aligned_rows, allocating_subroutine, record, subroutine
-from netpen.solvers.hessian import Coupling
+from netpen.solvers.newton.hessian import Coupling
 from netpen.typing import Array, Floats, Indices
 
 _JITTER = 2e-6  # added to the diagonal, against rounding
@@ -38,10 +37,10 @@ def factorize(
         j = free[i]
         for k in range(i):
             matrix[i, k] = gram[j, np.uint64(free[k])] * scales[i] * scales[k]
-        for k in range(coupling.link_starts[j], coupling.link_starts[j + 1]):
-            column = row_of[coupling.link_columns[k]]
+        for k in range(coupling.links.starts[j], coupling.links.starts[j + 1]):
+            column = row_of[coupling.links.columns[k]]
             if column >= 0:
-                matrix[i, column] += coupling.link_values[k] * scales[i] * scales[column]
+                matrix[i, column] += coupling.links.values[k] * scales[i] * scales[column]
     starts, genes, vectors = coupling.term_starts, coupling.term_genes, coupling.term_vectors
     for term in range(len(starts) - 1):
         for k in range(starts[term], starts[term + 1]):
@@ -64,33 +63,6 @@ def factorize(
         for k in range(i + 1):
             out[i, k] = matrix[i, k]
     return jitter < 1e3
-
-
-@subroutine
-def append_row(lower: Array, row: Floats) -> bool:
-    """Add a row of the matrix, given without its diagonal. False if that leaves it singular."""
-    solve_forward(lower, row)
-    pivot = 1.0 + _JITTER
-    for k in range(len(row)):
-        lower[len(row), k] = row[k]
-        pivot -= row[k] * row[k]
-    lower[len(row), len(row)] = math.sqrt(abs(pivot))
-    return pivot > 5 * _JITTER
-
-
-@subroutine
-def delete_row(lower: Array, size: int, row: int, cosines: Floats, sines: Floats) -> None:
-    """Take a row and column out of the matrix: Givens rotations make L triangular again."""
-    for i in range(row + 1, size):
-        source, target, carried = lower[i], lower[i - 1], np.float64(lower[i, row])
-        for k in range(row):
-            target[k] = source[k]
-        for k in range(np.uint64(row), np.uint64(i - 1)):
-            value = source[k + np.uint64(1)]
-            target[k] = cosines[k] * value + sines[k] * carried
-            carried = cosines[k] * carried - sines[k] * value
-        length = math.sqrt(source[i] * source[i] + carried * carried)
-        target[i - 1], cosines[i - 1], sines[i - 1] = length, source[i] / length, carried / length
 
 
 @subroutine

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from netpen.compiled import Record, subroutine
 from netpen.families.arrays import Derivatives, Loss
 from netpen.families.kernels import curve
-from netpen.solvers.block import Block, add_rows, blas_product, fill, times, transpose_times
+from netpen.solvers.design.block import Block, add_rows, blas_product, fill, times, transpose_times
 from netpen.typing import Array, Floats
 
 
@@ -15,17 +15,23 @@ class Gram(NamedTuple):
     matrix: Floats  # room x room; empty to work with products alone, in O(n w) each
     counts: Record  # `filled` leading columns are up to date
     at: Derivatives
-    curved: Floats  # scratch: a band of columns x n
-    band: Floats  # scratch: that band x room, flat
+    curved: Floats  # room for a band of columns x n
+    band: Floats  # room for that band x w, flat
+
+
+class Links(NamedTuple):
+    """A CSR matrix."""
+
+    starts: Array
+    columns: Array
+    values: Floats
 
 
 class Coupling(NamedTuple):
-    """The penalty's Hessian: diag(diagonal) + a CSR matrix of links - sum_t v_t v_t'."""
+    """The penalty's Hessian: diag(diagonal) + links - sum_t v_t v_t'."""
 
     diagonal: Floats
-    link_starts: Array
-    link_columns: Array
-    link_values: Floats
+    links: Links
     term_starts: Array  # as long as there are terms, and one more
     term_genes: Array
     term_vectors: Floats
@@ -38,7 +44,8 @@ class Hessian(NamedTuple):
     loss: Loss  # the rest serves where there is no Gram matrix
     at: Derivatives
     block: Block
-    by_row: Floats  # scratch: 2 x n
+    along: Floats  # n: room for Z v
+    curved: Floats  # n: room for the loss's Hessian times that
 
 
 @subroutine
@@ -77,8 +84,8 @@ def add_links(coupling: Coupling, vector: Floats, out: Floats) -> None:
     """out += the links times vector."""
     for j in range(len(vector)):
         total = 0.0
-        for k in range(coupling.link_starts[j], coupling.link_starts[j + 1]):
-            total += coupling.link_values[k] * vector[coupling.link_columns[k]]
+        for k in range(coupling.links.starts[j], coupling.links.starts[j + 1]):
+            total += coupling.links.values[k] * vector[coupling.links.columns[k]]
         out[j] += total
 
 
@@ -115,10 +122,9 @@ def multiply(hessian: Hessian, vector: Floats, out: Floats) -> None:
         fill(out, 0.0)
         add_symmetric(hessian.gram, vector, out)
     else:
-        along, curved = hessian.by_row[0], hessian.by_row[1]
-        times(hessian.block, vector, along)
-        curve(hessian.loss, hessian.at, along, curved)
-        transpose_times(hessian.block, curved, out)
+        times(hessian.block, vector, hessian.along)
+        curve(hessian.loss, hessian.at, hessian.along, hessian.curved)
+        transpose_times(hessian.block, hessian.curved, out)
     coupling = hessian.coupling
     for j in range(len(vector)):
         out[j] += coupling.diagonal[j] * vector[j]
@@ -127,12 +133,8 @@ def multiply(hessian: Hessian, vector: Floats, out: Floats) -> None:
     for term in range(len(starts) - 1):
         first, end = starts[term], starts[term + 1]
         if end - first == 2:  # spelt out, since edges are most of the work
-            i, j, along_i, along_j = (
-                genes[first],
-                genes[first + 1],
-                vectors[first],
-                vectors[end - 1],
-            )
+            i, j = genes[first], genes[first + 1]
+            along_i, along_j = vectors[first], vectors[end - 1]
             total = along_i * vector[i] + along_j * vector[j]
             out[i] -= total * along_i
             out[j] -= total * along_j

@@ -47,15 +47,16 @@ def set_dual(norms: Norms, duals: Duals, term: int, entry: int, value: float) ->
 
 @subroutine
 def load_duals(
-    norms: Norms, duals: Duals, terms: Indices, position: Indices, gradient: Floats, out: Floats
+    norms: Norms, duals: Duals, terms: Indices, position: Indices, pull: Floats, out: Floats
 ) -> None:
-    """The members' entries of `terms`. Shares get the sign that opposes the gradient (p)."""
+    """The members' entries of `terms`. Shares get the sign that opposes the `pull` (w)."""
     count = 0
     for term in terms:
         for k in range(norms.starts[term], norms.starts[term + 1]):
             gene, value = norms.genes[k], duals.values[k]
             if position[gene] >= 0:
-                out[count] = value if duals.is_live[term] else math.copysign(value, -gradient[gene])
+                opposed = math.copysign(value, -pull[position[gene]])
+                out[count] = value if duals.is_live[term] else opposed
                 count += 1
 
 

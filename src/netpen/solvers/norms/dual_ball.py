@@ -1,11 +1,19 @@
 """Euclidean projection on the ball of an Lq norm, for q from 1 up."""
 
 import math
+from typing import NamedTuple
 
 from netpen.compiled import subroutine
 from netpen.typing import Floats
 
 _ROOT_STEPS = 200
+
+
+class Projection(NamedTuple):
+    """Room to project one term."""
+
+    point: Floats
+    nearest: Floats
 
 
 @subroutine

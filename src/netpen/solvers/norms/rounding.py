@@ -6,25 +6,29 @@ A speck is a coefficient whose effect on the gradient, abs(coef) * curvature, is
 import math
 
 from netpen.compiled import subroutine
-from netpen.solvers.envelope import Multipliers
+from netpen.solvers.norms.envelope import Multipliers
 from netpen.solvers.problem import Norms
 from netpen.typing import Floats
 
 _DOUBTFUL = 40.0  # times the size of a speck
+_MAX_DOUBTFUL = 20
 _MAX_PASSES = 20
 
 
 @subroutine
 def has_doubtful(norms: Norms, coef: Floats, curvature: Floats, speck: float) -> bool:
-    """Whether a whole term is so little above specks that a closer fit may show it to be 0."""
+    """Whether a few whole terms are so little above specks that a closer fit may show them to be 0.
+
+    Where many are, the coefficients tail off by degrees, and a closer fit would settle nothing.
+    """
+    count = 0
     for term in range(len(norms.weights)):
         largest = 0.0
         for k in range(norms.starts[term], norms.starts[term + 1]):
             size = abs(coef[norms.genes[k]]) * curvature[norms.genes[k]]
             largest = size if size > largest else largest
-        if speck <= largest < _DOUBTFUL * speck:
-            return True
-    return False
+        count += speck <= largest < _DOUBTFUL * speck
+    return 0 < count <= _MAX_DOUBTFUL
 
 
 @subroutine

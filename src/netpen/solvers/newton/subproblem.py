@@ -4,14 +4,25 @@ Throughout, `gradient` is the quadratic's gradient at x, and both are updated in
 """
 
 import math
+from typing import NamedTuple
 
 from netpen.compiled import subroutine
-from netpen.solvers.hessian import Hessian, multiply
-from netpen.solvers.linear_system import MAX_STEPS, System, solve_system
+from netpen.solvers.newton.hessian import Hessian, multiply
+from netpen.solvers.newton.linear_system import MAX_STEPS, System, solve_system
 from netpen.typing import Floats
 
 _MAX_ROUNDS = 60
 _MAX_SWEEPS = 6
+
+
+class SubproblemSpace(NamedTuple):
+    """Each array has room for the members."""
+
+    system: System
+    residual: Floats
+    direction: Floats
+    move: Floats  # the part of the direction that keeps to the signs
+    curved: Floats  # the Hessian times `move`
 
 
 @subroutine
@@ -37,18 +48,17 @@ def worst_violation(x: Floats, gradient: Floats, l1: Floats) -> float:
 @subroutine
 def solve_subproblem(
     hessian: Hessian,
-    system: System,
+    space: SubproblemSpace,
     x: Floats,
     gradient: Floats,
     l1: Floats,
     tolerance: float,
-    scratch: Floats,
 ) -> int:
     """Coordinate descent while it is quick, then linear solves on the current signs.
 
     Returns the number of conjugate gradient steps, which tells how hard the system was.
     """
-    residual, direction = scratch[0, : len(x)], scratch[1, : len(x)]
+    system, residual, direction = space.system, space.residual[: len(x)], space.direction[: len(x)]
     has_gram, steps = len(hessian.gram) > 0, 0
     violation = worst_violation(x, gradient, l1)
     for _ in range(_MAX_ROUNDS):
@@ -65,8 +75,8 @@ def solve_subproblem(
                 count += 1
         # Signs may yet change, so an early round is not worth solving closely.
         goal = 0.7 * tolerance if tolerance > 0.01 * violation else 0.007 * violation
-        steps += solve_system(hessian, system, count, residual, goal, direction, scratch[2:])
-        if not _step_within_signs(hessian, x, gradient, l1, direction, scratch[2:]):
+        steps += solve_system(hessian, system, count, residual, goal, direction)
+        if not _step_within_signs(hessian, space, x, gradient, l1):
             break
         violation = worst_violation(x, gradient, l1)
         if violation <= tolerance or steps > 4 * MAX_STEPS:
@@ -92,8 +102,8 @@ def _coordinate_descent(
             for k in range(len(x)):
                 gradient[k] += change * row[k]
             gradient[j] += change * coupling.diagonal[j]
-            for k in range(coupling.link_starts[j], coupling.link_starts[j + 1]):
-                gradient[coupling.link_columns[k]] += change * coupling.link_values[k]
+            for k in range(coupling.links.starts[j], coupling.links.starts[j + 1]):
+                gradient[coupling.links.columns[k]] += change * coupling.links.values[k]
         earlier, violation = violation, worst_violation(x, gradient, l1)
         forecast = violation * (violation / earlier) ** float(sweeps_left)
         if violation <= tolerance or forecast > tolerance:
@@ -103,16 +113,16 @@ def _coordinate_descent(
 
 @subroutine
 def _step_within_signs(
-    hessian: Hessian, x: Floats, gradient: Floats, l1: Floats, direction: Floats, scratch: Floats
+    hessian: Hessian, space: SubproblemSpace, x: Floats, gradient: Floats, l1: Floats
 ) -> bool:
-    """Move along `direction`, stopping at 0 each coordinate that would change sign."""
+    """Move along the direction, stopping at 0 each coordinate that would change sign."""
+    direction, move, curved = space.direction, space.move[: len(x)], space.curved[: len(x)]
     first_crossing = 1.0
     for j in range(len(x)):
         if l1[j] > 0.0 and x[j] == 0.0 and direction[j] * gradient[j] > 0.0:
             direction[j] = 0.0
         elif l1[j] > 0.0 and x[j] * (x[j] + first_crossing * direction[j]) < 0.0:
             first_crossing = -x[j] / direction[j] * (1.0 + 1e-14)
-    move, curved = scratch[0, : len(x)], scratch[1, : len(x)]
     length = 1.0
     for attempt in range(30):
         change = 0.0

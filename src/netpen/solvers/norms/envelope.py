@@ -15,17 +15,17 @@ from typing import NamedTuple
 import numpy as np
 
 from netpen.compiled import signed, subroutine
-from netpen.solvers.block import fill
-from netpen.solvers.dual_ball import project
-from netpen.solvers.hessian import Coupling
+from netpen.solvers.design.block import fill
+from netpen.solvers.newton.hessian import Coupling
+from netpen.solvers.norms.dual_ball import Projection, project
 from netpen.solvers.problem import Norms
 from netpen.typing import Floats, Mask
 
-_FIRST_STIFFENING, _STIFFENING, _MAX_STIFFENING = 12.0, 1.5, 1e8
+_FIRST_STIFFENING, _STIFFENING, _MAX_STIFFENING = 30.0, 1.5, 1e8
 
 
 class Multipliers(NamedTuple):
-    """Each array has room for all of the penalty's entries, or terms."""
+    """For the terms on a working set."""
 
     anchor: Floats  # an entry
     dual: Floats  # an entry: the maximizer u
@@ -33,48 +33,49 @@ class Multipliers(NamedTuple):
     softest: Floats  # a term: the stiffness at which it weighs as much as the loss
     gaps: Floats  # a term
     interior: Mask  # a term: u lies inside its ball, so the term's genes belong at 0
+    load: Floats  # a member: the sum over its entries of weight * scale
+    projection: Projection
 
 
-def empty_multipliers(norms: Norms) -> Multipliers:
-    entries, terms = len(norms.genes), len(norms.weights)
-    return Multipliers._make(
-        [*np.empty((2, entries)), *np.empty((3, terms)), np.empty(terms, bool)]
+def empty_multipliers(entries: int, members: int, largest_term: int) -> Multipliers:
+    terms = entries // 2
+    return Multipliers(
+        anchor=np.empty(entries),
+        dual=np.empty(entries),
+        stiffness=np.empty(terms),
+        softest=np.empty(terms),
+        gaps=np.empty(terms),
+        interior=np.empty(terms, bool),
+        load=np.empty(members),
+        projection=Projection(*np.empty((2, largest_term))),
     )
 
 
 @subroutine
-def start_multipliers(
-    norms: Norms, multipliers: Multipliers, curvature: Floats, load: Floats
-) -> None:
+def start_multipliers(norms: Norms, multipliers: Multipliers, curvature: Floats) -> None:
     """Anchor at the duals, with a stiffness in proportion to the genes' `curvature` (w)."""
+    load = multipliers.load
     fill(load, 0.0)
     for term in range(len(norms.weights)):
         for k in range(norms.starts[term], norms.starts[term + 1]):
-            load[norms.genes[k]] += norms.weights[term] * norms.scales[k] ** 2
+            load[norms.genes[k]] += norms.weights[term] * norms.scales[k]
             multipliers.anchor[k] = multipliers.dual[k]
     for term in range(len(norms.weights)):
         softest = math.inf
         for k in range(norms.starts[term], norms.starts[term + 1]):
-            matching = curvature[norms.genes[k]] / load[norms.genes[k]]
+            matching = curvature[norms.genes[k]] / (load[norms.genes[k]] * norms.scales[k])
             softest = matching if matching < softest else softest
-        multipliers.softest[term], multipliers.stiffness[term] = (
-            softest,
-            _FIRST_STIFFENING * softest,
-        )
+        multipliers.softest[term] = softest
+        multipliers.stiffness[term] = _FIRST_STIFFENING * softest
 
 
 @subroutine
 def add_envelopes(
-    norms: Norms,
-    multipliers: Multipliers,
-    coef: Floats,
-    gradient: Floats,
-    coupling: Coupling,
-    scratch: Floats,
+    norms: Norms, multipliers: Multipliers, coef: Floats, gradient: Floats, coupling: Coupling
 ) -> float:
     """The envelopes' value at coef (w). Adds their gradient and Hessian, and sets the duals."""
     anchor, dual, order = multipliers.anchor, multipliers.dual, norms.dual_order
-    point, nearest = scratch[0], scratch[1]
+    point, nearest = multipliers.projection
     value = 0.0
     for term in range(len(norms.weights)):
         first = signed(norms.starts[term])
@@ -115,21 +116,22 @@ def dual_gaps(norms: Norms, multipliers: Multipliers, curvature: Floats) -> floa
     """How far each term is from its fixed point, on the gradient's scale. Returns the largest.
 
     It bounds the certificate's edge residual. Where genes belong at 0, it also bounds the change
-    in the gradient from putting them there.
+    in the gradient from putting them there, up to the most that the term can pull on each: the
+    hub at the end of a very weak edge is not held back by it.
     """
     gaps, largest = multipliers.gaps, 0.0
     for term in range(len(norms.weights)):
         squares, reach, gentlest = 0.0, 0.0, math.inf
         for k in range(norms.starts[term], norms.starts[term + 1]):
-            moved = multipliers.dual[k] - multipliers.anchor[k]
+            moved = abs(multipliers.dual[k] - multipliers.anchor[k]) / multipliers.stiffness[term]
             response = curvature[norms.genes[k]] / norms.scales[k]
+            pull = norms.weights[term] * norms.radii[term] * norms.scales[k]
+            change = moved * response if moved * response < pull else pull
             squares += moved * moved
-            reach = abs(moved) * response if abs(moved) * response > reach else reach
+            reach = change if change > reach else reach
             gentlest = response if response < gentlest else gentlest
         gap = gentlest * math.sqrt(squares)
-        if multipliers.interior[term] and reach > gap:
-            gap = reach
-        gaps[term] = gap / multipliers.stiffness[term]
+        gaps[term] = reach if multipliers.interior[term] and reach > gap else gap
         largest = gaps[term] if gaps[term] > largest else largest
     return largest
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from netpen.compiled import Record, record, signed, subroutine
-from netpen.solvers.duals import Duals
-from netpen.solvers.hessian import Gram
+from netpen.solvers.newton.hessian import Gram
+from netpen.solvers.norms.duals import Duals
 from netpen.solvers.problem import Norms
 from netpen.typing import Array, Floats, Indices
 
@@ -20,14 +20,18 @@ class WorkingSet(NamedTuple):
     members: Indices  # the first `count`, of which the first `loaded` have their columns copied
     position: Indices  # a gene's place among the members, or -1
     role: Array
+    degrees: Array  # its links and entries in the penalty
     idle_steps: Array  # for how many alphas a member has had slack
-    counts: Record
+    listed: Indices  # room for the genes that are short
+    counts: Record  # `count`, `loaded`, and the sum of the members' `degrees`
 
 
-def empty_working_set(role: Array) -> WorkingSet:
+def empty_working_set(role: Array, degrees: Array) -> WorkingSet:
     size = len(role)
-    members, position = np.empty(size, np.int64), np.full(size, -1, np.int64)
-    return WorkingSet(members, position, role, np.zeros(size, np.int8), record("count loaded"))
+    members, listed = np.empty((2, size), np.int64)
+    position, idle_steps = np.full(size, -1, np.int64), np.zeros(size, np.int8)
+    counts = record("count loaded degrees")
+    return WorkingSet(members, position, role, degrees, idle_steps, listed, counts)
 
 
 @subroutine
@@ -35,6 +39,7 @@ def _add(working: WorkingSet, gene: int) -> None:
     size = working.counts.count
     working.members[size], working.position[gene], working.idle_steps[gene] = gene, size, 0
     working.counts.count = size + 1
+    working.counts.degrees += working.degrees[gene]
 
 
 @subroutine
@@ -49,18 +54,13 @@ def admit_required(working: WorkingSet, coef: Floats) -> None:
 
 @subroutine
 def admit_short(
-    working: WorkingSet,
-    norms: Norms,
-    duals: Duals,
-    shortage: Floats,
-    threshold: float,
-    listed: Indices,
+    working: WorkingSet, norms: Norms, duals: Duals, shortage: Floats, threshold: float
 ) -> bool:
     """Add the genes that are shortest, above `threshold`. False if there are none.
 
     Linked genes can only move together, so their neighbours that are short at all come along.
     """
-    first_new, count, high = working.counts.count, 0, threshold
+    listed, first_new, count, high = working.listed, working.counts.count, 0, threshold
     for gene in range(len(shortage)):
         if shortage[gene] > threshold and _can_enter(working, gene):
             listed[count], count = gene, count + 1
@@ -107,10 +107,13 @@ def drop_needless(working: WorkingSet, coef: Floats, columns: Floats, gram: Gram
     for hole in range(counts.count - 1, -1, -1):
         gene, last = members[hole], counts.count - 1
         is_idle = working.idle_steps[gene] >= _IDLE_STEPS and coef[gene] == 0.0
+        # A filler that is not yet in the Gram matrix would cost all of it past the hole.
+        is_idle = is_idle and not hole < gram.counts.filled <= last
         if not is_idle and working.role[gene] != EXCLUDED:
             continue
         members[hole], working.position[members[last]] = members[last], hole
         working.position[gene], coef[gene], counts.count = -1, 0.0, last
+        counts.degrees -= working.degrees[gene]
         if counts.loaded > last:
             for i in range(columns.shape[1]):
                 columns[hole, i] = columns[last, i]

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from netpen.compiled import signed, subroutine
-from netpen.solvers.dual_ball import project
-from netpen.solvers.duals import Duals, set_dual
+from netpen.solvers.norms.dual_ball import Projection, project
+from netpen.solvers.norms.duals import Duals, set_dual
 from netpen.solvers.problem import Norms
 from netpen.typing import Floats, Indices, Mask
 
@@ -17,23 +17,30 @@ _SURPLUS = 10.0  # shares that a short gene collects beyond its need, to hand on
 
 
 class Queue(NamedTuple):
-    genes: Indices  # 2 x p: this sweep's, and the next one's
-    is_waiting: Mask  # p; all False between uses
+    """The genes to visit. Each array has room for all p."""
+
+    genes: Indices
+    later_genes: Indices  # sweeps read the two lists in turn, and write the other
+    is_waiting: Mask  # all False between uses
+    projection: Projection
 
 
-def empty_queue(gene_count: int) -> Queue:
-    return Queue(np.empty((2, gene_count), np.int64), np.zeros(gene_count, dtype=bool))
+def empty_queue(gene_count: int, projection: Projection) -> Queue:
+    genes, later_genes = np.empty((2, gene_count), np.int64)
+    return Queue(genes, later_genes, np.zeros(gene_count, dtype=bool), projection)
 
 
 @subroutine
 def share_budgets(
-    norms: Norms, duals: Duals, negligible: float, shortage: Floats, queue: Queue, scratch: Floats
+    norms: Norms, duals: Duals, negligible: float, is_even: bool, shortage: Floats, queue: Queue
 ) -> None:
     """Share out anew the terms of the genes that are short, until none is or that stalls.
 
-    shortage (p) is in units of the L1 strength, and negative where a gene has slack.
+    shortage (p) is in units of the L1 strength, and negative where a gene has slack. A gene
+    that a term pulls on weakly, as a hub, goes first, which is quick. If the budgets do not quite
+    suffice, that leaves its neighbour far shorter, unless the sharing `is_even`.
     """
-    starts, now, later, count = duals.incidence.starts, queue.genes[0], queue.genes[1], 0
+    starts, now, later, count = duals.incidence.starts, queue.genes, queue.later_genes, 0
     for gene in range(len(shortage)):
         if shortage[gene] > 0.0 and starts[gene + 1] > starts[gene]:
             later[count], queue.is_waiting[gene] = gene, True
@@ -49,7 +56,7 @@ def share_budgets(
                     continue
                 if shortage[gene] < -_SURPLUS * norms.weights[term] * norms.scales[entry]:
                     break
-                if _share_term(norms, duals, term, entry, shortage, scratch):
+                if _share_term(norms, duals, term, entry, is_even, shortage, queue.projection):
                     continue
                 for k in range(norms.starts[term], norms.starts[term + 1]):
                     other = norms.genes[k]
@@ -73,18 +80,30 @@ def share_budgets(
 
 @subroutine
 def _share_term(
-    norms: Norms, duals: Duals, term: int, visitor: int, shortage: Floats, scratch: Floats
+    norms: Norms,
+    duals: Duals,
+    term: int,
+    visitor: int,
+    is_even: bool,
+    shortage: Floats,
+    projection: Projection,
 ) -> bool:
     """Project the needs of a term's genes on its ball. True if all are met.
 
     The `visitor` entry then gets all that the others leave, which lets slack travel.
     """
-    need, share, first = scratch[0], scratch[1], signed(norms.starts[term])
+    (need, share), first = projection, signed(norms.starts[term])
     size, own = signed(norms.starts[term + 1]) - first, signed(visitor) - first
     weight, radius, order = norms.weights[term], norms.radii[term], norms.dual_order
+    largest = 0.0
+    for k in range(first, first + size if is_even else first):
+        largest = norms.scales[k] if norms.scales[k] > largest else largest
     for i in range(size):
         k = first + i
-        wanted = abs(duals.values[k]) + shortage[norms.genes[k]] / (weight * norms.scales[k])
+        claim = shortage[norms.genes[k]] / (weight * norms.scales[k])
+        if is_even and claim > 0.0:
+            claim *= (norms.scales[k] / largest) ** 2
+        wanted = abs(duals.values[k]) + claim
         need[i] = wanted if wanted > 0.0 else 0.0
     is_met = not project(need, share, size, radius, order)
     if is_met:

@@ -1,0 +1,1 @@
+"""Proximal Newton on a working set of columns."""

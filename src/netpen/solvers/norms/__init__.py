@@ -1,0 +1,1 @@
+"""What the edge norm and gene sets add to the solver."""
