@@ -56,6 +56,16 @@ def dask_cluster(address: str) -> Iterator[Any]:
     """Within the block, resampling runs on the Dask scheduler at `address`. Yields the client.
 
     The data travels to the cluster, and every worker needs this version of netpen.
+
+    Parameters
+    ----------
+    address : str
+        As ``dask scheduler`` prints it.
+
+    Examples
+    --------
+    >>> with netpen.dask_cluster("tcp://127.0.0.1:8786"):  # doctest: +SKIP
+    ...     evaluation = netpen.evaluate(model, X, y)
     """
     try:
         from distributed import Client

@@ -18,7 +18,7 @@ from netpen.fitting.inputs import NOTHING_MORE, Inputs, PerSample
 from netpen.fitting.training import Training
 from netpen.models.base import NetworkEstimator, fit_with, require_estimator
 from netpen.models.estimators import estimator_for
-from netpen.models.penalized import FixedAlpha
+from netpen.models.penalized import Penalized
 from netpen.tuning.folds import generator_of, subject_codes
 from netpen.typing import Array, Indices, Matrix, Seed
 
@@ -102,7 +102,7 @@ class Study:
 def plain_estimator(family: str, ties: str = "efron", **options: Any) -> NetworkEstimator:
     """An estimator that only carries options, for a `Study` in which no penalty is fitted."""
     options |= {"ties": ties} if family_named(family).has_times else {}
-    return estimator_for(family, FixedAlpha)(**options)
+    return estimator_for(family, Penalized)(**options)
 
 
 def seeded_batches(random_state: Seed, total: int, size: int) -> list[tuple[int, int]]:

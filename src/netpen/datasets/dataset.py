@@ -47,7 +47,12 @@ class Dataset:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Simulation(Dataset):
-    """A `Dataset` from a model, from which `draw` takes more samples."""
+    """A `Dataset` from a model, from which `draw` takes more samples.
+
+    Attributes
+    ----------
+    X, y, network, coef : as for `Dataset`.
+    """
 
     _sampler: Sampler = field(kw_only=True)
     _seeds: np.random.SeedSequence = field(kw_only=True)

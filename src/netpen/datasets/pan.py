@@ -33,6 +33,22 @@ def make_pan(
     ======  =========================================================================
 
     The paper tunes on ``data.draw(50)`` and tests on ``data.draw(200)``.
+
+    Parameters
+    ----------
+    setup : int, default 1
+        From 1 to 5.
+    n_modules, n_samples : int, default 10 and 50
+    random_state : int, default 0
+
+    Returns
+    -------
+    Simulation
+
+    Examples
+    --------
+    >>> netpen.datasets.make_pan(setup=2, n_modules=3).draw(200).X.shape
+    (200, 33)
     """
     require_count(setup, "setup", 1, 5)
     require_count(n_modules, "n_modules", 3)

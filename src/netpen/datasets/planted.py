@@ -22,17 +22,38 @@ def plant_modules(
     censored: float = 0.3,
     random_state: int | None = 0,
 ) -> Dataset:
-    """Simulate an outcome from a few subnetworks of a dense matrix X (samples x genes).
+    """Simulate an outcome from a few subnetworks of your own expression matrix.
 
-    A module is a random gene, its hub, and `module_size` - 1 of its neighbours; modules share
-    no gene. Per standard deviation, the hubs have equal effects of alternating sign, and each
-    of the k neighbours has its hub's over sqrt(k), with the opposite sign for a share `flipped`
-    of them. The linear predictor has standard deviation `signal`. Survival times follow
-    `make_sun`, with a share `censored` of them censored. The linear family adds standard normal
-    noise.
+    A module is a random gene, its hub, and some of its neighbours; modules share no gene. Per
+    standard deviation, the hubs have equal effects of alternating sign, and each of the k
+    neighbours has its hub's over sqrt(k). Genes that are constant or have missing values are never
+    planted. For a test set, hold out rows of the result.
 
-    Genes that are constant or have missing values are never planted. For a test set, hold out
-    rows of the result.
+    Parameters
+    ----------
+    X : array or data frame
+        Samples x genes.
+    network : Network
+    family : {"cox", "linear", "logistic"}, default "cox"
+        Survival times follow `make_sun`. The linear family adds standard normal noise.
+    n_modules, module_size : int, default 3 and 11
+    signal : float, default 2
+        The standard deviation of the linear predictor.
+    flipped : float, default 0.3
+        The share of neighbours whose effect has the opposite sign.
+    censored : float, default 0.3
+        The share of samples to censor.
+    random_state : int, default 0
+
+    Returns
+    -------
+    Dataset
+
+    Examples
+    --------
+    >>> real = netpen.datasets.make_sun(n_modules=10)
+    >>> len(netpen.datasets.plant_modules(real.X, real.network, n_modules=2).true_genes)
+    22
     """
     require_count(n_modules, "n_modules", 1)
     require_count(module_size, "module_size", 2)

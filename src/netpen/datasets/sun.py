@@ -41,6 +41,24 @@ def make_sun(
     ======  =========================================================================
 
     Under one seed all models share X, and the random choices that they have in common.
+
+    Parameters
+    ----------
+    model : int, default 4
+        From 1 to 8.
+    n_samples, n_modules : int, default 200 and 100
+    random_state : int, default 0
+    censored : float, optional
+        The share of samples to censor.
+
+    Returns
+    -------
+    Simulation
+
+    Examples
+    --------
+    >>> netpen.datasets.make_sun(model=3)
+    Simulation(200 samples, 1,100 genes, 44 true genes, 1,000 edges)
     """
     require_count(model, "model", 1, 8)
     require_count(n_modules, "n_modules", len(FACTOR_EFFECTS))

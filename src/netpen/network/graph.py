@@ -35,6 +35,13 @@ class Network:
     weights : one positive number an edge.
     signs : +1 (activation or unknown) or -1 (inhibition) an edge; None if none were given.
     notes : counts of what construction merged or dropped.
+
+    Examples
+    --------
+    >>> netpen.Network.from_edges([("TP53", "MDM2"), ("MDM2", "CDKN2A")], weights=[1, 0.5])
+    Network(3 nodes, 2 edges)
+    >>> netpen.Network.from_gene_sets({"repair": ["BRCA1", "BRCA2", "RAD51"]})
+    Network(3 nodes, 3 edges)
     """
 
     nodes: Array

@@ -18,6 +18,22 @@ def rewire(network: Network, share: float = 1.0, random_state: Any = 0) -> Netwo
     Two edges a-b and c-d become a-d and c-b, unless that makes a loop or repeats an edge. Each
     gene keeps its number of edges, and each edge its weight and sign. Some graphs, such as one
     star or one clique, have no other form and come back unchanged.
+
+    Parameters
+    ----------
+    network : Network
+    share : float, default 1
+    random_state : int or Generator, default 0
+
+    Returns
+    -------
+    Network
+
+    Examples
+    --------
+    >>> network = netpen.datasets.make_sun(n_modules=10).network
+    >>> bool((netpen.network.rewire(network).degrees == network.degrees).all())
+    True
     """
     if not 0 <= share <= 1:
         raise InputError(f"share must be a number from 0 to 1, not {share!r}.")
