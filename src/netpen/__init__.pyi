@@ -10,6 +10,7 @@ from .analysis import smoothness_test as smoothness_test
 from .analysis import stability_selection as stability_selection
 from .analysis import validate as validate
 from .cluster import dask_cluster as dask_cluster
+from .cohorts import pool as pool
 from .errors import ConvergenceError as ConvergenceError
 from .errors import InputError as InputError
 from .fitting import Path as Path

@@ -206,6 +206,8 @@ def sample_index(values: object) -> pd.Index | None:
     """The samples' labels, if the values carry any."""
     if isinstance(values, SurvivalArray):
         return values.samples
+    if hasattr(values, "obs_names"):  # AnnData
+        return values.obs_names
     return values.index if isinstance(values, pd.Series | pd.DataFrame) else None
 
 

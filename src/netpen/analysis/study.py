@@ -19,6 +19,8 @@ from netpen.fitting.training import Training
 from netpen.models.base import NetworkEstimator, fit_with, require_estimator
 from netpen.models.estimators import estimator_for
 from netpen.models.penalized import Penalized
+from netpen.outcomes import sample_index
+from netpen.preprocessing.pooled_scale import cohorts_of, is_indicator, standardized_by_rows
 from netpen.tuning.folds import generator_of, subject_codes
 from netpen.typing import Array, Indices, Matrix, Seed
 
@@ -55,16 +57,29 @@ class Study:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def learnt_from(self, rows: Indices | None) -> Study:
-        """The study with X transformed by a pipeline's steps, which see only these rows."""
+        """The study with X transformed by a pipeline's steps, which see only these rows.
+
+        Pooled cohorts are standardized by these rows first.
+        """
+        study = self if rows is None else self._standardized_by(rows)
         if self.steps is None:
-            return self
-        X, y = self.X, self.y
+            return study
+        X, y = study.X, study.y
         if rows is not None:
             X, y = (_safe_indexing(each, self.inputs.kept_rows[rows]) for each in (X, y))
         steps = clone(self.steps).fit(X, y)
         is_named = all(hasattr(step, "get_feature_names_out") for step in steps)
         names = steps.get_feature_names_out() if is_named else None
-        return replace(self, X=steps.transform(self.X), steps=None, step_names=names)
+        return replace(self, X=steps.transform(study.X), steps=None, step_names=names)
+
+    def _standardized_by(self, rows: Indices) -> Study:
+        cohorts, X, inputs = cohorts_of(self.X), self.X, self.inputs
+        if cohorts is None:
+            return self
+        free = inputs.names.labels[inputs.factors == 0] if inputs.names.labels is not None else []
+        is_gene = ~X.columns.isin(free) & ~is_indicator(X.columns)
+        values = standardized_by_rows(X.to_numpy(), cohorts, inputs.kept_rows[rows], is_gene)
+        return replace(self, X=pd.DataFrame(values, X.index, X.columns, copy=False))
 
     @cached_property
     def transformed(self) -> Study:
@@ -96,7 +111,8 @@ class Study:
 
     def sample_labels(self, rows: Indices | slice = slice(None)) -> Array:
         kept = self.inputs.kept_rows[rows]
-        return self.X.index.to_numpy()[kept] if isinstance(self.X, pd.DataFrame) else kept
+        labels = sample_index(self.X)
+        return kept if labels is None else labels.to_numpy()[kept]
 
 
 def plain_estimator(family: str, ties: str = "efron", **options: Any) -> NetworkEstimator:

@@ -4,6 +4,7 @@ import atexit
 import gc
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 
 import typer
@@ -12,7 +13,7 @@ from netpen.cli.check import check
 from netpen.cli.demo import demo
 from netpen.cli.fit import fit
 from netpen.cli.flags import in_flags
-from netpen.cli.grouping import with_option_groups
+from netpen.cli.grouping import Command, with_option_groups
 from netpen.cli.predict import predict
 from netpen.cli.simulate import simulate
 from netpen.cli.terminal import tell
@@ -27,7 +28,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in (demo, check, fit, predict, validate, simulate):
-    app.command()(with_option_groups(command))
+    app.command(cls=Command)(with_option_groups(command))
 
 
 def _show_version(wanted: bool) -> None:
@@ -52,6 +53,11 @@ def _flags() -> set[str]:
     return {flag for command in commands for option in command.params for flag in option.opts}
 
 
+def _show_warning(message: Warning | str, *where: object, **more: object) -> None:
+    """Without the file and the line of source that Python would add."""
+    tell(f"Warning: {in_flags(str(message), _flags())}")
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. A fault in the input exits with status 2, and any other failure with 1."""
     # A job scheduler's stop signal then cleans up as Ctrl-C does.
@@ -62,7 +68,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     try:
-        app(arguments, prog_name="netpen")
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            app(arguments, prog_name="netpen")
     except (InputError, OSError, ConvergenceError, MemoryError) as error:
         tell(f"Error: {in_flags(str(error), _flags()) or 'There is not enough memory.'}")
         sys.exit(2 if isinstance(error, InputError | OSError) else 1)

@@ -19,7 +19,7 @@ from netpen.cli.resampling import EvidenceFlags
 from netpen.cli.terminal import show, tell
 
 _STUDY = StudyFlags(
-    expression="expression.tsv",
+    expression=["expression.tsv"],
     clinical=["clinical.tsv"],
     network="network.tsv",
     outcome_flags=OutcomeFlags(time="time", event="event"),

@@ -6,6 +6,24 @@ from collections.abc import Callable
 from dataclasses import is_dataclass
 from typing import Any
 
+from typer.core import TyperCommand
+
+from netpen.errors import InputError
+
+
+class Command(TyperCommand):
+    """Refuses a second file for an option that takes one, where Typer would keep only the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = [argument.partition("=")[0] for argument in args]
+        for option in self.params:
+            takes_one_file = option.metavar == "FILE" and not option.multiple
+            if takes_one_file and (count := sum(map(given.count, option.opts))) > 1:
+                raise InputError(
+                    f"{option.opts[0]} takes one file here, but is given {count} times."
+                )
+        return super().parse_args(ctx, args)
+
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer the fields of each dataclass parameter, and hand the command the dataclass."""

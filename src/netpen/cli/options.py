@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from netpen.cli.cohort_file import each_cohort
+
 if TYPE_CHECKING:
-    from netpen.cohorts import Cohort, Columns, TransferOptions
+    from netpen.cohorts import Cohort, CohortFiles, Columns, TransferOptions
     from netpen.io import ExpressionOptions
 
 
@@ -29,6 +31,12 @@ Expression = Annotated[
     str,
     option("Expression: a table, GCT, GEO, h5ad, .rds or .RData file, or a GDC folder.", "FILE"),
 ]
+Expressions = Annotated[
+    list[str] | None,
+    option("Expression: a table, GCT, GEO, h5ad or R file, or a GDC folder. One a cohort.", "FILE"),
+]
+Cohorts = Annotated[str | None, option("A TOML file with each cohort's own options.", "FILE")]
+Batch = Annotated[str | None, option("The cohorts or batches within one file.", "COL")]
 Clinical = Annotated[
     list[str] | None, option("A clinical table. Repeat it for patient and sample tables.", "FILE")
 ]
@@ -88,6 +96,7 @@ class OutcomeFlags:
     subject: Annotated[str | None, option("Rows of one subject stay in one fold.", "COL")] = None
     weights: Annotated[str | None, option("The column of sample weights.", "COL")] = None
     offset: Annotated[str | None, option("A column to add to the linear predictor.", "COL")] = None
+    batch: Batch = None
     missing_covariates: MissingCovariates = None
     id_column: IdColumn = None
     all_samples: AllSamples = False
@@ -181,6 +190,9 @@ class TransferFlags:
     gene_score_only: Annotated[
         bool, option("Score by the genes alone.", None, "--gene-score-only")
     ] = False
+    like: Annotated[
+        str | None, option("The training cohort of the same platform and population.", "NAME")
+    ] = None
 
     def to_options(self) -> "TransferOptions":
         from netpen.cohorts import TransferOptions
@@ -192,7 +204,8 @@ class TransferFlags:
 class StudyFlags:
     """The inputs of `fit` and `check`. See `netpen.cohorts.read_cohort`."""
 
-    expression: Expression
+    expression: Expressions = None
+    cohorts: Cohorts = None
     clinical: Clinical = None
     network: Annotated[
         str | None,
@@ -219,38 +232,47 @@ class StudyFlags:
     restrict_genes: Annotated[
         list[str] | None, option("Keep only the genes of this list or expression file.", "FILE")
     ] = None
-    same_scale: Annotated[
+    one_scale: Annotated[
         bool, option("Vouch that all samples are on one scale.", None, "--same-scale")
     ] = False
     expression_flags: ExpressionFlags
     network_flags: NetworkFlags
 
     def read(self) -> "Cohort":
-        from netpen.cohorts import read_cohort
+        from netpen.cohorts import read_cohorts
         from netpen.io import NetworkOptions
 
-        return read_cohort(
-            self.expression,
+        cohort = read_cohorts(
+            {name: flags._to_files() for name, flags in each_cohort(self).items()},
+            network=self.network or "default",
+            gene_sets=self.gene_sets,
+            restrict_genes=self.restrict_genes or (),
+            network_options=NetworkOptions(**asdict(self.network_flags)),
+            same_scale=self.one_scale,
+        )
+        return replace(cohort, files=[self.cohorts, *cohort.files]) if self.cohorts else cohort
+
+    def _to_files(self) -> "CohortFiles":
+        from netpen.cohorts import CohortFiles
+
+        assert self.expression
+        return CohortFiles(
+            self.expression[0],
             self.clinical or (),
             columns=self.outcome_flags.to_columns(
                 family=self.family,
                 covariates=split_commas(self.covariates),
                 categorical=split_commas(self.categorical),
             ),
-            network=self.network,
-            gene_sets=self.gene_sets,
-            same_scale=self.same_scale,
-            restrict_genes=self.restrict_genes or (),
             expression_options=self.expression_flags.to_options(),
-            network_options=NetworkOptions(**asdict(self.network_flags)),
         )
 
     @property
     def paths(self) -> list[str]:
         """The files that the options name."""
-        lists = (self.clinical, self.restrict_genes, self.expression_flags.id_map)
-        named = [self.expression, self.network, self.gene_sets, self.network_flags.string_info]
-        return [*filter(None, named), *(path for paths in lists for path in paths or ())]
+        own = [path for flags in each_cohort(self).values() for path in flags._to_files().paths]
+        named = [self.cohorts, self.network, self.gene_sets, self.network_flags.string_info]
+        return [*own, *filter(None, named), *(self.restrict_genes or ())]
 
 
 def new_cohort_paths(
@@ -267,4 +289,6 @@ def as_settings(*groups: Any) -> dict[str, Any]:
     for group in groups:
         for name, value in asdict(group).items():
             settings |= value if isinstance(value, dict) else {name: value}
+    if len(settings.get("expression") or ()) == 1:
+        settings["expression"] = settings["expression"][0]
     return settings

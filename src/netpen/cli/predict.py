@@ -5,6 +5,7 @@ from typing import Annotated
 
 from netpen.cli.options import (
     AllSamples,
+    Batch,
     Clinical,
     Expression,
     ExpressionFlags,
@@ -37,6 +38,7 @@ def predict(
     offset: Annotated[
         str | None, option("The offset's column, if it has another name.", "COL")
     ] = None,
+    batch: Batch = None,
     missing_covariates: MissingCovariates = None,
     id_column: IdColumn = None,
     all_samples: AllSamples = False,
@@ -64,6 +66,7 @@ def predict(
             clinical or (),
             columns=Columns(
                 offset=offset,
+                batch=batch,
                 missing_covariates=missing_covariates,
                 id_column=id_column,
                 all_samples=all_samples,

@@ -11,7 +11,8 @@ from netpen.errors import list_some
 # In brief, only what changed the data or decides how it is read.
 _NOTABLE = re.compile(
     "dropped|merged|imputed|averaged|raised|censored|filled|dates|lacking|read_as|positive|coded"
-    "|rescaled|without_expression|^names$|clinical_columns|not_used"
+    "|rescaled|without_expression|^names$|clinical_columns|not_used|network_used|renamed|pooled"
+    "|seem_to_differ|first_id_kept|named_by_file|standardized_like"
 )
 
 

@@ -1,8 +1,12 @@
 from .cohort import Cohort as Cohort
-from .cohort import read_cohort as read_cohort
 from .columns import Columns as Columns
 from .fitting import fit_cohort as fit_cohort
 from .model_genes import TransferOptions as TransferOptions
 from .new_cohort import NewCohort as NewCohort
 from .new_cohort import prepare_cohort as prepare_cohort
+from .pooling import Pool as Pool
+from .pooling import pool as pool
 from .predictions import predict_cohort as predict_cohort
+from .reading import read_cohort as read_cohort
+from .reading import read_cohorts as read_cohorts
+from .study_files import CohortFiles as CohortFiles

@@ -10,7 +10,7 @@ from scipy import sparse
 from netpen.cohorts.gene_matching import restrict
 from netpen.errors import InputError, list_some
 from netpen.io.source import FilePath
-from netpen.preprocessing.gene_names import renaming_notes
+from netpen.preprocessing.gene_names import renaming_notes, to_symbols
 from netpen.preprocessing.gene_values import GeneValues, column_range
 from netpen.preprocessing.genes import IdMap, best_id_map, plain_id
 from netpen.typing import Array, Notes
@@ -43,6 +43,7 @@ def select_genes(
     values = found.values
     is_clinical = pd.Index(found.genes).isin(clinical_names)
     genes = found.genes.copy()
+    genes[~is_clinical] = to_symbols(genes[~is_clinical])
     listed = ~is_clinical
     for path in gene_lists:
         listed &= restrict(genes, path, id_maps)

@@ -11,7 +11,7 @@ from netpen.io.clinical import ClinicalTable
 from netpen.io.table import name_key
 from netpen.preprocessing.preparation import TimeUnit
 
-_SINGLE = ("event", "start", "outcome", "strata", "subject", "weights", "offset")
+_SINGLE = ("event", "start", "outcome", "strata", "subject", "weights", "offset", "batch")
 _LISTS = ("event_values", "competing_values", "covariates", "categorical", "subgroups")
 _SURVIVAL_ONLY = ("event_values", "competing_values", "start", "strata", "time_unit", "horizon")
 
@@ -36,6 +36,7 @@ class Columns:
     missing_covariates : "drop" the sample, or "impute" inside each fold.
     subgroups : columns in whose levels the score's effect is compared. They enter no model.
     subject : rows with the same value stay in one fold, and are all kept.
+    batch : the cohorts or batches within the file, which are then pooled.
     id_column : the column of sample ids, where two match equally well.
     all_samples : keep normal tissue, and every sample of a patient.
 
@@ -63,6 +64,7 @@ class Columns:
     subject: str | None = None
     weights: str | None = None
     offset: str | None = None
+    batch: str | None = None
     id_column: str | None = None
     all_samples: bool = False
 

@@ -13,7 +13,7 @@ from netpen.io.source import FilePath, Notes, naming
 from netpen.network import Network
 from netpen.network.graph import MIN_OVERLAP
 from netpen.network.labels import as_labels
-from netpen.preprocessing.gene_names import match_genes
+from netpen.preprocessing.gene_names import match_genes, spelt_as
 from netpen.preprocessing.genes import IdMap, best_id_map
 from netpen.typing import Array, Mask, Matrix
 
@@ -34,9 +34,11 @@ def match_network(
             if "file" in notes and not network.n_edges:
                 raise InputError("It has no edges. To fit without a network, use `network='none'`.")
             try:
-                matched, renamed = _among_genes(network, genes)
+                respelt = spelt_as(network, genes)
+                matched = respelt.align(genes)
             except InputError as error:
                 raise InputError(f"{error} An `id_map` does that.") from None
+        renamed = int((respelt.nodes != as_labels(network.nodes, text=True)).sum())
         notes = notes | {"nodes_matched_under_another_name": renamed}
         notes = notes | {"edges_to_unmeasured_genes_dropped": network.n_edges - matched.n_edges}
     linked = int((matched.degrees > 0).sum())
@@ -56,14 +58,6 @@ def match_default_network(values: Matrix, genes: Array) -> tuple[Network | None,
             "network_used": "none, since the human STRING network that ships with netpen does not "
             f"join genes such as {list_some(genes[:3])}"
         }
-
-
-def _among_genes(network: Network, genes: Array) -> tuple[Network, int]:
-    """Also counts the nodes that the genes name otherwise."""
-    nodes = as_labels(network.nodes, text=True)
-    position = match_genes(nodes, genes)
-    spelt = np.where(position >= 0, genes[position], nodes)
-    return replace(network, nodes=spelt).align(genes), int((spelt != nodes).sum())
 
 
 def match_gene_sets(

@@ -54,11 +54,13 @@ def join_clinical(
     *,
     id_column: str | None = None,
     several_rows: bool = False,
+    shared: bool = False,
 ) -> tuple[pd.DataFrame, dict[str, Notes]]:
     """The `wanted` columns as text, indexed by each sample's position, and notes on each table.
 
     A sample that no table has gets no row. With `several_rows` a sample may have more than one.
-    A table is matched to the samples' ids or to an id column of a table already joined.
+    A table is matched to the samples' ids or to an id column of a table already joined. With
+    `shared`, those that match nothing are passed over.
     """
     aliases = {"": samples}
     parts: list[tuple[ClinicalTable, pd.DataFrame]] = []
@@ -71,6 +73,8 @@ def join_clinical(
         )
         clinical, match = waiting.pop(best), matches[best]
         with naming(clinical.path):
+            if not match.found and shared and set(wanted) <= {x for _, part in parts for x in part}:
+                break
             if not match.found:
                 raise _no_match(clinical, samples, match.column)
             pairs = _pair_rows(clinical, match)
@@ -235,7 +239,8 @@ def _combine(
             if differs.any() and name in wanted:
                 raise InputError(
                     f"{clinical.path}: Its column {name!r} disagrees with another clinical table's "
-                    f"for {list_some(samples[joined.index[differs]])}. Rename or remove one."
+                    f"for {list_some(samples[joined.index[differs]])}. Rename or remove one; if "
+                    "cohorts reuse their ids, give each its own table with `cohorts`."
                 )
             joined[name] = np.where(ours == "", joined.pop(f"{name}\0"), joined[name])
     return joined.astype(object).where(joined.notna(), "")

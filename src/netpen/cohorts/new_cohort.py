@@ -20,6 +20,7 @@ from netpen.cohorts.cohort import (
 from netpen.cohorts.columns import Columns
 from netpen.cohorts.model_genes import ModelGenes, TransferOptions
 from netpen.cohorts.patients import Rows
+from netpen.cohorts.pooling import cohort_strata, in_cohort
 from netpen.errors import InputError, list_some
 from netpen.io.clinical import load_clinical
 from netpen.io.expression import ExpressionOptions
@@ -96,6 +97,7 @@ def prepare_cohort(
     columns: Columns | None = None,
     transfer: TransferOptions | None = None,
     expression_options: ExpressionOptions | None = None,
+    shared: bool = False,
 ) -> NewCohort:
     """Take a new cohort's files through the steps that a model's training files took.
 
@@ -111,6 +113,8 @@ def prepare_cohort(
         What to do where the cohort differs from the training one.
     expression_options : ExpressionOptions, optional
         Another transform or id map, for another platform.
+    shared : bool, default False
+        Whether some of the clinical tables may be those of other cohorts.
 
     Returns
     -------
@@ -127,9 +131,10 @@ def prepare_cohort(
     transfer, options = transfer or TransferOptions(), expression_options or ExpressionOptions()
     model = fitted_model(model)
     preparation = _preparation_of(model)
-    genes = ModelGenes(model, preparation, options)
-    tables = [load_clinical(path) for path in as_paths(clinical)]
+    genes = ModelGenes(model, preparation, options, transfer)
     columns = columns or Columns()
+    wanted = [*columns.names, *(one.column for one in preparation.covariates)]
+    tables = [load_clinical(path, wanted) for path in as_paths(clinical)]
     measurements = genes.load(expression, known_ids(tables, columns))
 
     covariates = [] if transfer.gene_score_only else preparation.covariates
@@ -140,15 +145,20 @@ def prepare_cohort(
         raise InputError(
             f"The model was trained with an offset: name its column as `offset`.{_GENES_ALONE}"
         )
-    rows, columns, account = gather_rows(expression, measurements, tables, columns)
+    rows, columns, account = gather_rows(expression, measurements, tables, columns, shared=shared)
     if columns.strata and model.baseline is not None:
-        rows = _with_trained_strata(rows, columns.strata, model.baseline.hazards)
+        trained = [
+            x.partition(":")[2] if preparation.pooling else x for x in model.baseline.hazards
+        ]
+        rows = _with_trained_strata(rows, columns.strata, trained)
     with naming(*(as_paths(clinical) or [expression])):
         outcome = None
         if columns.has_outcome:
             rows = responses.drop_incomplete(rows, columns)
             outcome = _new_outcome(rows, columns, preparation.outcome)
             rows = responses.cut_at_horizon(rows, outcome)
+        elif columns.batch:
+            rows = responses.drop_incomplete(rows, Columns(batch=columns.batch))
         rows = responses.settle_missing_covariates(rows, columns, outcome, _GENES_ALONE)
         response = responses.make_response(rows, columns, outcome)
         if response.offset is not None and np.isnan(response.offset).any():
@@ -167,8 +177,9 @@ def prepare_cohort(
         if isinstance(outcome, SurvivalOutcome) and response.y is not None:
             horizon, same_unit = _convert_outcome(response.y, outcome, preparation.outcome, columns)
 
+    batches = column_levels(rows.clinical[columns.batch]).to_numpy() if columns.batch else None
     with naming(expression):
-        X, faults, in_training, gene_notes = genes.prepare(measurements, rows, transfer)
+        X, faults, in_training, gene_notes = genes.prepare(measurements, rows, batches)
         refuse_if_most(faults, X.index)
     with naming(*(as_paths(clinical) or [expression])):
         faults = np.where(
@@ -183,14 +194,22 @@ def prepare_cohort(
     account["covariates"] = describe_covariates([*covariates, *added], coded)
     coded = coded.fillna(fills)
     strata = column_levels(rows.clinical[columns.strata]).to_numpy() if columns.strata else None
+    y = response.y
+    if preparation.pooling is not None:
+        features = [one.feature for one in preparation.pooling.cohorts if one.feature]
+        means = pd.Series(model.features.mean, model.features.labels)[features]
+        coded = coded.assign(**(genes.like.indicators if genes.like else means))
+    if genes.like is not None and model.baseline is not None:
+        strata = cohort_strata(genes.like.cohort.name, strata, len(X))
+        y = None if y is None else in_cohort(y, genes.like.cohort.name)
     return NewCohort(
         pd.concat([X, coded.set_axis(X.index)], axis=1),
-        response.y,
+        y,
         strata,
         response.sample_weight,
         response.offset,
         response.groups,
-        transfer.rescale or transfer.reference is not None,
+        genes.is_rescaled,
         transfer.gene_score_only,
         list(coded_added),
         added,

@@ -57,6 +57,13 @@ def predict_cohort(
     fitted, is_relative = fitted_model(model), cohort.rescaled or cohort.gene_score_only
     if len(times) and not fitted.family.has_times:
         raise InputError(f"`times` is for survival models, and this one is {model.family}.")
+    if len(times) and cohort.rescaled and fitted.preparation and fitted.preparation.pooling:
+        names = list_some((one.name for one in fitted.preparation.pooling.cohorts), 20)
+        raise InputError(
+            "Each of the model's cohorts has its own level of risk, and that of a new one is not "
+            f"known. If these samples share the platform and population of one ({names}), name it "
+            "with `like`. Otherwise leave out `times`."
+        )
     if len(times) and is_relative:
         cause = (
             "`rescale=True` removes the cohort's level of risk"

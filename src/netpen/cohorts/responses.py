@@ -38,7 +38,7 @@ class Response:
 
 
 def drop_incomplete(rows: Rows, columns: Columns) -> Rows:
-    """Drop rows that lack the outcome, or their stratum, subject, weight or offset."""
+    """Drop rows that lack the outcome, or their stratum, batch, subject, weight or offset."""
 
     def lacking(names: list[str], *, numeric: bool) -> Mask:
         missing = np.zeros(len(rows.clinical), dtype=bool)
@@ -61,6 +61,7 @@ def drop_incomplete(rows: Rows, columns: Columns) -> Rows:
     rows = rows.without(missing, "without_an_outcome_dropped")
     for role, column, numeric in (
         ("a_stratum", columns.strata, False),
+        ("a_batch", columns.batch, False),
         ("a_subject", columns.subject, False),
         ("a_weight", columns.weights, True),
         ("an_offset", columns.offset, True),

@@ -17,6 +17,8 @@ from netpen.fitting.matrix import as_matrix, columns_where, refuse_nonfinite
 from netpen.network import Network
 from netpen.network.labels import distinct_index
 from netpen.outcomes import check_same_order, per_sample, refuse_samples
+from netpen.preprocessing.gene_names import spelt_as
+from netpen.preprocessing.pooled_scale import cohorts_of, is_indicator
 from netpen.solvers.design import DenseColumns, SparseColumns, StoredColumns
 from netpen.typing import ColumnChoice, Indices, Matrix, PerColumn
 
@@ -42,7 +44,8 @@ class Inputs:
     """X, the outcome, the network and the options of `fit_path`.
 
     Rows of weight 0 are gone, and the other weights average 1, so that only their ratios matter.
-    `kept_rows` gives the caller's position of each remaining row.
+    `kept_rows` gives the caller's position of each remaining row, and `cohorts` its cohort if X is
+    pooled.
     """
 
     def __init__(
@@ -92,6 +95,8 @@ class Inputs:
                 f"X has {count:,} samples but y has {len(outcome):,}. X must be samples x genes."
             )
         self.family = kind.of(outcome[rows], weight[rows] / weight[rows].mean(), offset[rows], ties)
+        cohorts = cohorts_of(X)
+        self.cohorts = None if cohorts is None else cohorts[rows]
         self.columns = as_columns(values[rows] if len(rows) < count else values)
 
         factors = 1.0 if penalty_factor is None else penalty_factor
@@ -101,6 +106,8 @@ class Inputs:
             raise InputError(f"penalty_factor is negative for columns {negative}.")
         if unpenalized is not None:
             self.factors[self.names.require(unpenalized, "unpenalized")] = 0.0
+        if cohorts is not None and self.names.labels is not None:
+            self.factors[is_indicator(self.names.labels)] = 0.0
 
     def __len__(self) -> int:
         return len(self.family)
@@ -110,8 +117,12 @@ class Inputs:
         """The network among the columns."""
         if self.given_network is None:
             return None
-        names = self.names
-        return self.given_network.align(names.size if names.labels is None else names.labels)
+        if self.names.labels is None:
+            return self.given_network.align(self.names.size)
+        try:
+            return self.given_network.align(self.names.labels)
+        except InputError:  # The two may use different kinds of id.
+            return spelt_as(self.given_network, self.names.labels).align(self.names.labels)
 
     @cached_property
     def incomplete_columns(self) -> Indices:

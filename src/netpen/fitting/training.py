@@ -15,6 +15,7 @@ from netpen.fitting.separation import finite_effects, separating_columns
 from netpen.fitting.twins import first_twins
 from netpen.network import Network
 from netpen.penalties.base import Setting
+from netpen.preprocessing.pooled_scale import standardized_by_rows
 from netpen.solvers.design import Design
 from netpen.solvers.null_fit import NullFit
 from netpen.solvers.ridge import ridge_solver, strong_ridge
@@ -37,7 +38,13 @@ class Training:
         self.factors = np.append(inputs.factors * design.varies, 0.0)
         is_free = np.append((inputs.factors == 0) & design.varies, self.family.has_intercept)
         genes, free = np.flatnonzero(self.factors), np.flatnonzero(is_free)
-        if inputs.standardize:
+        # What one standard deviation of each column is.
+        self.scale = design.deviation.copy()
+        if inputs.cohorts is not None:
+            # The zeros of a cohort that lacks a gene must not inflate its values in the others.
+            self.scale[genes] = design.inverse_scale[genes] = 1.0
+            design.variance[genes] = design.deviation[genes] ** 2
+        elif inputs.standardize:
             silent, typical = near_silent_genes(design, genes, self.family.loss.weight)
             self.design = design = _rescaled(design, silent, 1 / typical)
         self.null = NullFit(design, self.family, genes, free)
@@ -70,9 +77,15 @@ class Training:
 
     def _make_design(self) -> Design:
         inputs, weight = self.inputs, self.family.loss.weight
-        design = Design(inputs.columns, self.rows, weight, inputs.standardize)
+        columns = inputs.columns
+        if inputs.cohorts is not None and len(self.rows) < len(inputs):
+            is_gene = inputs.factors > 0
+            columns = as_columns(
+                standardized_by_rows(columns.values, inputs.cohorts, self.rows, is_gene)
+            )
+        design = Design(columns, self.rows, weight, inputs.standardize)
         if not np.isfinite(design.deviation).all() and len(inputs.incomplete_columns):
-            values, incomplete = inputs.columns.values, inputs.incomplete_columns
+            values, incomplete = columns.values, inputs.incomplete_columns
             fills = np.zeros(inputs.names.size)
             fills[incomplete] = column_medians(values, self.rows, weight, incomplete)
             columns = as_columns(fill_missing(values, fills))

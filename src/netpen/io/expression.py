@@ -19,12 +19,12 @@ from netpen.io.measurements import Clues, Measurements, from_table, may_be_value
 from netpen.io.sample_names import readings
 from netpen.io.source import FilePath, Notes, Source, naming, reading
 from netpen.io.unpacking import HDF5, R_DATA
-from netpen.preprocessing import Preparation, Transform
+from netpen.preprocessing import Transform
 from netpen.preprocessing.gene_names import renaming_notes, to_symbols
 from netpen.preprocessing.gene_values import to_genes
 from netpen.preprocessing.genes import IdMap, plain_id
 from netpen.preprocessing.preparation import TransformName
-from netpen.typing import Array, Indices, Matrix
+from netpen.typing import Array, Matrix
 
 _FORMATS_WITH_LAYERS = ("h5ad", "R", "one sample's counts")
 
@@ -168,19 +168,6 @@ def load_expression(path: FilePath, clues: Clues) -> Measurements:
         notes["samples_named_by_file"] = f"{found.samples[0]} is {samples[0]}, and so on"
     clinical = None if found.clinical is None else found.clinical.set_axis(samples)
     return Measurements(found.values, np.array(samples, object), found.ids, notes, clinical)
-
-
-def gene_matrix(
-    measurements: Measurements,
-    rows: Indices | None,
-    transform: Transform,
-    id_map: IdMap | None,
-    trained: Preparation | None = None,
-) -> tuple[Matrix, Array, Notes]:
-    """The transformed values of some samples with one column a gene, and the genes' names."""
-    values = measurements.values if rows is None else measurements.values[rows]
-    found = to_genes(values, measurements.ids, transform, id_map, trained)
-    return found.values, found.genes, found.notes
 
 
 def as_frame(values: Matrix, samples: Array | pd.Index, genes: Array) -> pd.DataFrame:

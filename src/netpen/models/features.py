@@ -12,7 +12,8 @@ from netpen.errors import InputError
 from netpen.fitting.matrix import as_matrix, column_medians, refuse_nonfinite
 from netpen.fitting.training import Training
 from netpen.network.columns import ColumnNames
-from netpen.network.labels import column_labels, match_labels
+from netpen.network.labels import column_labels
+from netpen.preprocessing.gene_names import match_genes
 from netpen.typing import Array, Floats, Indices, Mask, Matrix
 
 _BAND_ENTRIES = 2_000_000
@@ -64,7 +65,7 @@ class Features:
                 for end in (np.min, np.max)
             )
         known = None if inputs.impute is None else medians
-        mean, scale = design.center.copy(), design.deviation.copy()
+        mean, scale = design.center.copy(), training.scale.copy()
         return cls(inputs.names.labels, mean, scale, inputs.factors > 0, known, low, high)
 
     def __len__(self) -> int:
@@ -110,7 +111,7 @@ class Located:
         is_repeated = pd.Index(given).duplicated(keep=False)
         relevant = np.flatnonzero(~is_repeated | pd.Index(given).isin(features.names[needed]))
         # Unused features take part, so that a gene "CAT" never stands in for a gene "Cat".
-        self.place = np.append(relevant, -1)[match_labels(features.names, given[relevant])]
+        self.place = np.append(relevant, -1)[match_genes(features.names, given[relevant])]
         self.count = len(X)
 
     def values(self, columns: Indices) -> Any:

@@ -44,10 +44,10 @@ class Fingerprints:
         for count in sorted({min(max(used, _USUAL_GENES), len(genes)), used}, reverse=True):
             if count >= _LEAST_GENES:
                 columns = order[:count]
-                scaled = training.columns(columns).T / np.sqrt(design.variance[columns])
-                is_telling = _is_telling(
-                    scaled * design.deviation[columns] + design.center[columns]
+                scaled = (
+                    training.columns(columns).T / (design.inverse_scale * training.scale)[columns]
                 )
+                is_telling = _is_telling(scaled * training.scale[columns] + design.center[columns])
                 mixtures = np.rint(_mix(scaled[is_telling])).astype(np.int64)
                 found.append(cls(columns, np.unique(mixtures, axis=0)))
         return tuple(each for each in found if len(each.mixtures) > 1)

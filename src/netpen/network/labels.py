@@ -27,6 +27,8 @@ def as_labels(values: Any, *, text: bool = False) -> Array:
 
 def column_labels(X: Matrix) -> Array | None:
     """A data frame's column labels as text; None for a plain matrix."""
+    if hasattr(X, "var_names"):  # AnnData
+        return as_labels(X.var_names, text=True)
     is_frame = hasattr(X, "to_numpy") and hasattr(X, "columns")
     return as_labels(X.columns, text=True) if is_frame else None
 

@@ -26,6 +26,10 @@ def numeric_values(X: Matrix) -> Any:
             f"X is {shape[0]:,} x {shape[1]:,}, past the limit of {MAX_ROWS:,} samples and "
             f"{MAX_COLUMNS:,} columns."
         )
+    if hasattr(X, "var_names"):  # AnnData
+        if X.X is None:
+            raise InputError("This AnnData has no X. Pass one of its layers, as from `to_df`.")
+        X = X.X
     if hasattr(X, "columns"):
         X = _frame_values(X)
     elif isinstance(X, np.matrix):

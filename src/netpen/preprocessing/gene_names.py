@@ -1,6 +1,7 @@
 """Human genes under their many names, by the HGNC table that ships with netpen."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import parquet
 
+from netpen.network import Network
 from netpen.network.labels import as_labels, match_labels
 from netpen.preprocessing.genes import plain_id
 from netpen.typing import Array, Indices, Mask, Notes
@@ -60,6 +62,13 @@ def match_genes(wanted: Collection[str], available: Collection[str]) -> Indices:
         found = match_labels(ours[lost], theirs[unclaimed])
         position[lost] = np.where(found >= 0, unclaimed[found], -1)
     return position[codes]
+
+
+def spelt_as(network: Network, genes: Array) -> Network:
+    """The network with each node that is one of these genes under that gene's label."""
+    nodes = as_labels(network.nodes, text=True)
+    position = match_genes(nodes, genes)
+    return replace(network, nodes=np.where(position >= 0, genes[position], nodes))
 
 
 def share_of_human_genes(labels: Collection[str]) -> float:

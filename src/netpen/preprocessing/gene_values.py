@@ -32,22 +32,27 @@ def to_genes(
     transform: Transform,
     id_map: IdMap | None = None,
     trained: Preparation | None = None,
+    *,
+    is_rescaled: bool = False,
 ) -> GeneValues:
     """Transform samples x `labels`, and merge each gene's columns.
 
     With `trained`, library sizes are counted and rows are merged as they were for that model.
+    Values that `is_rescaled` afterwards escape the comparison with the model's scale.
     """
     ids = np.array([plain_id(label) for label in labels], dtype=object)
     totals = np.array([is_total(label) for label in ids])
     if totals.any():  # They must not count towards a library's size.
         values, ids = values[:, ~totals], ids[~totals]
     genes, naming = _name_rows(ids, id_map)
-    if transform.name == "log2cpm" or (transform.name == "log2" and trained is None):
+    if transform.name == "log2cpm" or (
+        transform.name == "log2" and (trained is None or is_rescaled)
+    ):
         refuse_logged(values, transform)
     library, sizes = {}, None
     if transform.name == "log2cpm":
         library = learn_library(values, ids) if trained is None else trained.library
-        sizes = library_sizes(values, ids, genes, {} if trained is None else library)
+        sizes = library_sizes(values, ids, genes, {} if trained is None else library, is_rescaled)
     values, raised = apply_transform(values, transform, sizes)
 
     has_several = pd.Index(genes).duplicated(keep=False) & pd.notna(genes)

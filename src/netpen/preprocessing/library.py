@@ -13,6 +13,8 @@ from netpen.typing import Array, Floats, Matrix
 # What is lacking is made up by its training share. A sample's own share differs by a fraction of
 # that, which leaves an error of a percent or two.
 _MOST_READS_LACKING = 0.05
+# Standardizing each gene afterwards removes a common shift, but not the noise of a small library.
+_MOST_READS_LACKING_IF_RESCALED = 0.5
 
 
 def learn_library(counts: Matrix, ids: Array) -> dict[str, float]:
@@ -23,7 +25,9 @@ def learn_library(counts: Matrix, ids: Array) -> dict[str, float]:
     return {str(label): float(f"{share:.3g}") for label, share in shares[shares > 0].items()}
 
 
-def library_sizes(counts: Matrix, ids: Array, genes: Array, library: Mapping[str, float]) -> Floats:
+def library_sizes(
+    counts: Matrix, ids: Array, genes: Array, library: Mapping[str, float], is_rescaled: bool
+) -> Floats:
     """Each sample's reads in the rows of a training `library`; in all rows if that is empty.
 
     The library's ids may match the rows' `ids` or, where an id map was used, their `genes`.
@@ -38,7 +42,7 @@ def library_sizes(counts: Matrix, ids: Array, genes: Array, library: Mapping[str
         return shares[position < 0], np.isin(codes, position[position >= 0]).astype(np.float64)
 
     lacking, counted = min(map(match, (ids, genes)), key=lambda found: found[0].sum())
-    if lacking.sum() > _MOST_READS_LACKING:
+    if lacking.sum() > (_MOST_READS_LACKING_IF_RESCALED if is_rescaled else _MOST_READS_LACKING):
         raise InputError(
             f"It lacks {len(lacking):,} of the training file's {len(shares):,} rows "
             f"({list_some(lacking.nlargest(3).index)} first), which held {lacking.sum():.0%} of "

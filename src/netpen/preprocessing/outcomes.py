@@ -107,7 +107,9 @@ def learn_classes(column: pd.Series, positive: str | None = None) -> BinaryOutco
             * (len(levels) > 2)
         )
     if positive is None:
-        first_is_positive = _is_positive(levels[0]) and not _is_positive(levels[1])
+        firstis_plainly_positive = is_plainly_positive(levels[0]) and not is_plainly_positive(
+            levels[1]
+        )
     else:
         named = [level for level in levels if _names(positive, level)]
         if len(named) != 1:
@@ -120,8 +122,8 @@ def learn_classes(column: pd.Series, positive: str | None = None) -> BinaryOutco
             return BinaryOutcome(
                 column=str(column.name), negative=f"not {named[0]}", positive=named[0], rest=rest
             )
-        first_is_positive = named[0] == levels[0]
-    low, high = reversed(levels) if first_is_positive else levels
+        firstis_plainly_positive = named[0] == levels[0]
+    low, high = reversed(levels) if firstis_plainly_positive else levels
     return BinaryOutcome(column=str(column.name), negative=low, positive=high)
 
 
@@ -161,7 +163,7 @@ def _means_event(level: str) -> bool | None:
     return readings.pop() if len(readings) == 1 and parts[0] in known else None
 
 
-def _is_positive(level: str) -> bool:
+def is_plainly_positive(level: str) -> bool:
     return bool(_means_event(level)) or level_key(level) in _POSITIVE
 
 

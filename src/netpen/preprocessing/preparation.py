@@ -82,6 +82,37 @@ Outcome = Annotated[
 ]
 
 
+class TrainingCohort(_Record):
+    """One of a pooled model's cohorts.
+
+    `file` is its position in `Pooling.files`, and `feature` the column of its intercept, if any.
+    `mean` and `scale` standardized `Pooling.genes`, and are None for those that it lacked.
+    """
+
+    name: str
+    file: int = Field(ge=0)
+    feature: str | None = None
+    mean: list[float | None]
+    scale: list[Annotated[float, Field(gt=0)] | None]
+
+
+class Pooling(_Record):
+    """How cohorts were pooled. `files` has the steps that each expression file took first."""
+
+    genes: list[str]
+    files: list["Preparation"]
+    cohorts: list[TrainingCohort] = Field(min_length=2)
+
+    @model_validator(mode="after")
+    def _cohorts_fit(self) -> Self:
+        for one in self.cohorts:
+            if one.file >= len(self.files) or not len(one.mean) == len(one.scale) == len(
+                self.genes
+            ):
+                raise ValueError(f"cohort {one.name} does not fit the files and genes")
+        return self
+
+
 class Preparation(_Record):
     """How files became a model's X and y, so that a new cohort can take the same steps.
 
@@ -97,6 +128,7 @@ class Preparation(_Record):
     covariates : the clinical columns of X, in order. They follow the genes.
     outcome : the clinical columns that y came from.
     offset : the clinical column that is added to the linear predictor.
+    pooling : for a model of several cohorts, their own steps and standardization.
     """
 
     transform: Transform = Transform()
@@ -107,11 +139,14 @@ class Preparation(_Record):
     covariates: list[Covariate] = []
     outcome: Outcome | None = None
     offset: str | None = None
+    pooling: Pooling | None = None
 
     @property
     def covariate_features(self) -> list[str]:
-        """The columns of X that hold covariates."""
-        return [name for covariate in self.covariates for name in covariate.feature_names]
+        """The columns of X that hold covariates, or a cohort's intercept."""
+        names = [name for covariate in self.covariates for name in covariate.feature_names]
+        cohorts = self.pooling.cohorts if self.pooling else []
+        return names + [one.feature for one in cohorts if one.feature]
 
     @model_validator(mode="after")
     def _features_are_distinct(self) -> Self:

@@ -81,7 +81,7 @@ def rescale(values: Floats, reference: Floats, mean: Floats, scale: Floats) -> F
     """
     if len(reference) < MIN_RESCALE_SAMPLES:
         raise InputError(
-            f"`rescale=True` needs at least {MIN_RESCALE_SAMPLES} samples to estimate each gene's "
+            f"Rescaling needs at least {MIN_RESCALE_SAMPLES} samples to estimate each gene's "
             f"mean and spread, but has {len(reference)}. Give a larger cohort from the same "
             "platform as `reference`."
         )

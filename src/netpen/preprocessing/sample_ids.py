@@ -49,8 +49,14 @@ def parse_barcode(sample: str) -> Barcode | None:
 def share_of_portal_ids(labels: Sequence[str] | Array) -> float:
     """The share of the first labels that are TCGA's or GEO's names of samples."""
     first = labels[:50]
-    named = [parse_barcode(label) or re.fullmatch(r"GSM\d+", label) for label in first]
-    return sum(map(bool, named)) / max(len(first), 1)
+    return sum(portal_patient(label) is not None for label in first) / max(len(first), 1)
+
+
+def portal_patient(label: str) -> str | None:
+    """What a TCGA or GEO id says of whose sample it is. It means the same in every file."""
+    if barcode := parse_barcode(label):
+        return barcode.patient
+    return label if re.fullmatch(r"GSM\d+", label) else None
 
 
 def match_samples(samples: Collection[str], ids: Collection[str]) -> list[str | None]:

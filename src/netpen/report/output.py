@@ -59,13 +59,14 @@ def staged(
 ) -> Iterator[Path]:
     """Yield a draft folder, whose files move into `folder` if the block succeeds.
 
-    `names` are all the files that the command can write, as paths or patterns within `folder`, such
-    as "figures/*.pdf". Earlier ones stop it unless `overwrite` is set, and then all go, so that two
+    `names` are all the files that the command can write; in a subfolder, also patterns such as
+    "figures/*.pdf". Earlier ones stop it unless `overwrite` is set, and then all go, so that two
     runs never mix. No other file is touched.
     """
 
     def earlier_files() -> list[Path]:
-        earlier = [file for name in names for file in sorted(folder.glob(name))]
+        found = (sorted(folder.glob(name)) if "/" in name else [folder / name] for name in names)
+        earlier = [file for files in found for file in files if file.exists()]
         for file in earlier:
             if file.is_dir() or any(Path(one).exists() and file.samefile(one) for one in inputs):
                 raise InputError(f"{file} is a folder or one of the inputs. Choose another `out`.")
