@@ -60,15 +60,11 @@ def test_perfect_separation_has_a_finite_answer(family, penalty):
     ids=str,
 )
 @pytest.mark.filterwarnings("ignore:The unpenalized columns")
-def test_an_infinite_optimum_gives_a_finite_answer_or_a_clear_error(family, options):
+def test_an_infinite_optimum_gives_a_finite_answer(family, options):
     X, y = separated(family)
-    try:
-        model = FIXED[family](**{"penalty": Lasso()} | options).fit(X, y)
-    except ConvergenceError as error:
-        assert "alpha" in str(error) or "unpenalized" in str(error)
-    else:
-        assert_sound(model, X)
-        assert model.score(X, y) == 1
+    model = FIXED[family](**{"penalty": Lasso()} | options).fit(X, y)
+    assert_sound(model, X)
+    assert model.score(X, y) == 1
 
 
 @each_likelihood
@@ -109,12 +105,9 @@ def test_unpenalized_indicators_of_every_level(family):
 @each_penalty
 def test_a_tiny_alpha_with_more_genes_than_samples(family, penalty):
     X, y = draw(family, n=20, p=50)
-    try:
-        model = FIXED[family](penalty=penalty, network=NETWORK, alpha=1e-9).fit(X, y)
-    except ConvergenceError as error:
-        assert "alpha = 1e-09" in str(error)
-    else:
-        assert_sound(model, X)
+    model = FIXED[family](penalty=penalty, network=NETWORK, alpha=1e-5).fit(X, y)
+    assert_sound(model, X)
+    assert model.score(X, y) > 0.999
 
 
 @each_family
@@ -122,7 +115,7 @@ def test_a_tiny_alpha_with_more_genes_than_samples(family, penalty):
 def test_a_tolerance_out_of_reach_is_an_error(family, penalty):
     # With only a few nonzero coefficients, every violation can round to exactly 0.
     model = FIXED[family](penalty=penalty, network=NETWORK, alpha=0.01, tol=1e-30)
-    with pytest.raises(ConvergenceError, match="tol"):
+    with pytest.raises(ConvergenceError, match=r"alpha = 0\.01.*tol"):
         model.fit(*draw(family, n=100, p=30))
 
 

@@ -82,3 +82,25 @@ def test_whole_paths_and_cold_starts_are_certified_on_real_networks(shared_data,
         assert objective(alpha, cold.coef_) == pytest.approx(
             objective(alpha, fits.coef[step]), rel=1e-6
         )
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("penalty", ["auto", "edge"])
+def test_correlation_weights_to_the_sixth_power_converge(shared_data, penalty):
+    cohort = shared_data / "cohorts/dlbcl_lenz_chop"
+    X = netpen.read_expression(cohort / "expression.tsv.gz")
+    clinical = netpen.read_clinical(cohort / "clinical.tsv").loc[X.index]
+    network = network_of(shared_data / "networks/string_v12_800.tsv")
+    model = netpen.NetworkCoxCV(
+        penalty=penalty, network=network.with_correlation_weights(X, power=6)
+    )
+    assert model.fit(X, netpen.survival(clinical["time"], clinical["event"])).kkt_ <= 1e-4
+
+
+@pytest.mark.filterwarnings("error")
+def test_overlapping_pathways_converge(shared_data):
+    cohort = shared_data / "cohorts/gdsc_drug499"
+    response = netpen.read_clinical(cohort / "clinical.tsv")["RDEA119"].dropna()
+    X = netpen.read_expression(cohort / "expression.tsv.gz").loc[response.index]
+    penalty = EdgeNorm(gene_sets=netpen.read_gene_sets(shared_data / "networks/kegg_2024.gmt"))
+    assert netpen.NetworkLinearCV(penalty=penalty, relax=True).fit(X, response).kkt_ <= 1e-4
