@@ -212,3 +212,42 @@ def test_a_warning_is_one_line_in_the_commands_own_terms(run, studies, monkeypat
     monkeypatch.setattr(reading, "match_default_network", warn)
     printed = run(f"check {files('A')} {SURVIVAL}")
     assert "Warning: Try --rescale.\n" in printed and ".py" not in printed
+
+
+def test_validation_in_several_cohorts_is_each_alone_and_their_summary(run, studies, tmp_path):
+    run(f"fit {files('A')} {SURVIVAL} {QUICK}")
+    options = f"{SURVIVAL} --rescale --fill-missing-genes --random-signatures 0"
+    printed = run(f"validate fit {files(*'ABC')} {options} --out all")
+    assert "fitted to the patients of A, so it is left out" in printed
+    run(f"validate fit {files('C')} {options} --out alone")
+    found = summary("all")
+    assert found["cohorts"]["C"]["scores"] == summary("alone")["scores"]
+    ratios = [found["cohorts"][name]["associations"]["gene_score"] for name in "BC"]
+    logs = np.log([[one["value"], one["high"]] for one in ratios])
+    expected = netpen.metrics.random_effects(logs[:, 0], np.diff(logs)[:, 0] / 1.959964)
+    assert found["gene_score"]["summary"]["estimate"] == pytest.approx(np.exp(expected.value))
+    assert found["gene_score"]["q"] == pytest.approx(expected.q)
+    assert list(table("all/tables/cohorts.tsv").loc["score", "cohort"]) == [*"BC", "Random effects"]
+    assert table("all/predictions.tsv").index.value_counts().to_dict() == dict.fromkeys("ABC", 60)
+    assert 'href="cohorts/3-C.report.html"' in (tmp_path / "all/report.html").read_text()
+    for name in (
+        "cohorts/3-C.report.html",
+        "figures/cohort_scores.pdf",
+        "figures/cohort_effects.png",
+    ):
+        assert (tmp_path / "all" / name).is_file()
+
+
+def test_batches_are_validated_apart_and_a_repeated_patient_counts_once(run, studies):
+    run(f"fit {files('A')} {SURVIVAL} {QUICK}")
+    C = studies["C"]
+    C.X = 3 * (C.X - 16)
+    again = C.X[:5].set_axis("again" + C.X.index[:5])
+    C.X = pd.concat([C.X, again])
+    C.clinical = pd.concat([C.clinical, C.clinical[:5].assign(sample=again.index)])
+    C.clinical["lab"] = ["x"] * 30 + ["y"] * 35
+    C.write()
+    run(f"validate fit {files('C')} {SURVIVAL} --batch lab --random-signatures 0 --out v")
+    found = summary("v")
+    assert [one["samples"] for one in found["score"]["cohorts"].values()] == [30, 30]
+    assert found["cohorts"]["y"]["events"] == C.clinical["event"][30:60].sum()

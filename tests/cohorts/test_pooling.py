@@ -149,3 +149,36 @@ def test_genes_match_across_kinds_of_id():
 def test_cohorts_that_cannot_be_pooled(cohorts, change, message):
     with pytest.raises(InputError, match=message):
         netpen.pool(cohorts | {"B": change(*cohorts["B"])})
+
+
+@pytest.mark.parametrize("family", ["cox", "linear", "logistic"])
+def test_each_cohort_is_left_out_in_turn(family):
+    drawn = {name: draw(seed, level=seed - 1) for seed, name in enumerate("ABC")}
+    given = {name: (on_platform(X, 3), y[family]) for name, (X, y) in drawn.items()}
+    estimator = getattr(netpen, f"Network{family.capitalize()}")(penalty="lasso", alpha=0.05)
+    study = netpen.pool(given)
+    result = netpen.evaluate(estimator, study.X, study.y, baselines=[])
+    assert result.genes_help and result.cohorts_left_out.beats_chance and not result.has_covariates
+
+    (X, y), others = given.pop("A"), netpen.pool(given)
+    model = estimator.fit(others.X, others.y)
+    alone = netpen.validate(model, others.transform(X), y, absolute=False, n_random=0)
+    for measure, expected in (
+        ("score", alone.scores.loc["model", "score"]),
+        ("gene_score", alone.associations.loc["gene_score", "value"]),
+    ):
+        found = result.cohorts_left_out.table(measure).set_index("cohort")
+        assert found.loc["A", "estimate"] == pytest.approx(expected, rel=1e-3)
+
+
+@pytest.mark.parametrize("family", ["cox", "linear", "logistic"])
+def test_differences_between_cohorts_earn_no_credit(family):
+    given = {
+        name: (on_platform(draw(10 + seed, 100)[0], seed), draw(seed, 100, 4 * seed - 2)[1][family])
+        for seed, name in enumerate("AB")
+    }
+    estimator = getattr(netpen, f"Network{family.capitalize()}")(penalty="ridge", alpha=10)
+    study = netpen.pool(given)
+    result = netpen.evaluate(estimator, study.X, study.y, baselines=[])
+    assert not (result.genes_help or result.beats_chance or result.cohorts_left_out.beats_chance)
+    assert result.estimates["covariates"].value == pytest.approx(result.outcome.chance, abs=1e-6)

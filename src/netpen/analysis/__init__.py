@@ -1,5 +1,6 @@
 """Evidence about a model: stability, smoothness, nested evaluation, validation and enrichment."""
 
+from netpen.analysis.across_cohorts import AcrossCohorts
 from netpen.analysis.calibration import Calibration
 from netpen.analysis.clinical.associations import ratios, subgroup_effects
 from netpen.analysis.clinical.evidence import ClinicalEvidence
@@ -17,8 +18,10 @@ from netpen.analysis.selection.stability import Stability, stability_selection
 from netpen.analysis.validation.frozen import validate
 from netpen.analysis.validation.random_signatures import RandomSignatures
 from netpen.analysis.validation.result import Validation
+from netpen.analysis.validation.several import combine_validations
 
 __all__ = [
+    "AcrossCohorts",
     "Calibration",
     "ClinicalEvidence",
     "Evaluation",
@@ -28,6 +31,7 @@ __all__ = [
     "Stability",
     "Subnetworks",
     "Validation",
+    "combine_validations",
     "enrichment",
     "evaluate",
     "gather_evidence",

@@ -243,7 +243,7 @@ class StudyFlags:
         from netpen.io import NetworkOptions
 
         cohort = read_cohorts(
-            {name: flags._to_files() for name, flags in each_cohort(self).items()},
+            {name: flags.to_files() for name, flags in each_cohort(self).items()},
             network=self.network or "default",
             gene_sets=self.gene_sets,
             restrict_genes=self.restrict_genes or (),
@@ -252,33 +252,57 @@ class StudyFlags:
         )
         return replace(cohort, files=[self.cohorts, *cohort.files]) if self.cohorts else cohort
 
-    def _to_files(self) -> "CohortFiles":
-        from netpen.cohorts import CohortFiles
-
-        assert self.expression
-        return CohortFiles(
-            self.expression[0],
-            self.clinical or (),
-            columns=self.outcome_flags.to_columns(
-                family=self.family,
-                covariates=split_commas(self.covariates),
-                categorical=split_commas(self.categorical),
-            ),
-            expression_options=self.expression_flags.to_options(),
-        )
+    def to_files(self) -> "CohortFiles":
+        return _cohort_files(self, family=self.family)
 
     @property
     def paths(self) -> list[str]:
         """The files that the options name."""
-        own = [path for flags in each_cohort(self).values() for path in flags._to_files().paths]
+        own = [path for flags in each_cohort(self).values() for path in flags.to_files().paths]
         named = [self.cohorts, self.network, self.gene_sets, self.network_flags.string_info]
         return [*own, *filter(None, named), *(self.restrict_genes or ())]
+
+
+@dataclass(kw_only=True)
+class NewCohortFlags:
+    """The inputs of `validate`. See `netpen.cohorts.prepare_cohorts`."""
+
+    expression: Expressions = None
+    cohorts: Cohorts = None
+    clinical: Clinical = None
+    outcome_flags: OutcomeFlags
+    covariates: Annotated[
+        list[str] | None,
+        option("Clinical columns to adjust the gene score for, besides the model's.", "A,B"),
+    ] = None
+    categorical: Categorical = None
+    transfer: TransferFlags
+    expression_flags: ExpressionFlags
+
+    def to_files(self) -> "CohortFiles":
+        return _cohort_files(self)
+
+
+def _cohort_files(flags: StudyFlags | NewCohortFlags, **more: Any) -> "CohortFiles":
+    """From the options of one cohort, as `each_cohort` gives them."""
+    from netpen.cohorts import CohortFiles
+
+    assert flags.expression
+    columns = flags.outcome_flags.to_columns(
+        covariates=split_commas(flags.covariates),
+        categorical=split_commas(flags.categorical),
+        **more,
+    )
+    options = flags.expression_flags.to_options()
+    return CohortFiles(
+        flags.expression[0], flags.clinical or (), columns=columns, expression_options=options
+    )
 
 
 def new_cohort_paths(
     expression: str, clinical: list[str] | None, flags: ExpressionFlags, transfer: TransferFlags
 ) -> list[str]:
-    """The files that `predict` and `validate` read, besides the model."""
+    """The files that `predict` reads, besides the model."""
     named = [expression, *(clinical or ()), *(flags.id_map or ()), transfer.reference]
     return [path for path in named if path]
 

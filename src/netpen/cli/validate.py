@@ -4,44 +4,34 @@ from typing import Annotated
 
 import typer
 
+from netpen.cli.cohort_file import each_cohort
 from netpen.cli.options import (
-    Categorical,
-    Clinical,
-    Expression,
-    ExpressionFlags,
     Model,
-    OutcomeFlags,
+    NewCohortFlags,
     OutFolder,
     Overwrite,
     Seed,
     Title,
-    TransferFlags,
     as_settings,
-    new_cohort_paths,
-    option,
-    split_commas,
 )
 from netpen.cli.resampling import Jobs, Scheduler, workers
 from netpen.cli.terminal import paragraphs, show, tell_in_brief
 from netpen.errors import InputError
 from netpen.report import exports
 
-RESULT_FILES = ("report.html", "summary.json", "predictions.tsv", *exports.FILES)
+RESULT_FILES = (
+    "report.html",
+    "summary.json",
+    "predictions.tsv",
+    "cohorts/*.report.html",
+    *exports.FILES,
+)
 
 
 def validate(
     *,
     model: Model,
-    expression: Expression,
-    clinical: Clinical = None,
-    outcome_flags: OutcomeFlags,
-    covariates: Annotated[
-        list[str] | None,
-        option("Clinical columns to adjust the gene score for, besides the model's.", "A,B"),
-    ] = None,
-    categorical: Categorical = None,
-    transfer: TransferFlags,
-    expression_flags: ExpressionFlags,
+    new: NewCohortFlags,
     random_signatures: Annotated[
         int, typer.Option(min=0, max=10**6, metavar="N", help="Random gene sets to compare with.")
     ] = 1000,
@@ -52,23 +42,24 @@ def validate(
     title: Title = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Test a fitted model, unchanged, on a new cohort whose outcomes are known."""
+    """Test a fitted model, unchanged, on new cohorts whose outcomes are known."""
     from netpen import analysis, load
-    from netpen.cohorts import prepare_cohort
-    from netpen.report import write_table
+    from netpen.cohorts import prepare_cohorts
+    from netpen.io.source import naming
     from netpen.report.output import staged
-    from netpen.report.results import summarize_validation, write_json
+    from netpen.report.results import write_validations
 
-    columns = outcome_flags.to_columns(
-        covariates=split_commas(covariates), categorical=split_commas(categorical)
-    )
-    if not columns.has_outcome:
+    each = each_cohort(new)
+    files = {name: flags.to_files() for name, flags in each.items()}
+    if not all(one.columns.has_outcome for one in files.values()):
         raise InputError(
             "Name the new cohort's outcome: --time and --event for survival, or else --outcome. "
             "For scores without an outcome, use netpen predict."
         )
     model_file = model / "model.json" if model.is_dir() else model
-    inputs = [str(model_file), *new_cohort_paths(expression, clinical, expression_flags, transfer)]
+    named = [new.cohorts, *(flags.transfer.reference for flags in each.values())]
+    paths = [path for one in files.values() for path in one.paths]
+    inputs = list(dict.fromkeys([str(model_file), *paths, *filter(None, named)]))
     # The fit's own results count as inputs, so that --overwrite cannot replace them.
     spared = [*inputs, *(str(model_file.parent / name) for name in RESULT_FILES)]
     with (
@@ -76,36 +67,25 @@ def validate(
         workers(scheduler, jobs) as n_jobs,
     ):
         fitted = load(model)
-        cohort = prepare_cohort(
-            fitted,
-            expression,
-            clinical or (),
-            columns=columns,
-            transfer=transfer.to_options(),
-            expression_options=expression_flags.to_options(),
-        )
-        tell_in_brief(f"Read {cohort.X.index.nunique():,} samples.", cohort.account)
-        assert cohort.y is not None
-        result = analysis.validate(
-            fitted,
-            cohort.X,
-            cohort.y,
-            **cohort.validation_options,
-            n_random=random_signatures,
-            random_state=seed,
-            n_jobs=n_jobs,
-            progress=True,
-        )
-
-        from netpen.report import write_validation_report
-
-        settings = as_settings(outcome_flags, transfer, expression_flags)
-        settings |= {"covariates": covariates, "categorical": categorical}
-        settings |= {"random_signatures": random_signatures, "seed": seed}
-        write_table(result.predictions, draft / "predictions.tsv")
-        write_json(summarize_validation(result, cohort, settings, inputs), draft / "summary.json")
-        write_validation_report(
-            draft / "report.html", fitted, result, account=cohort.account, title=title, folder=draft
-        )
-    show(paragraphs(result.findings))
+        transfer = {name: flags.transfer.to_options() for name, flags in each.items()}
+        cohorts, results = prepare_cohorts(fitted, files, transfer), {}
+        for name, cohort in cohorts.items():
+            where = [f"Cohort {name}"] * (len(cohorts) > 1)
+            headline = ": ".join([*where, f"Read {cohort.X.index.nunique():,} samples."])
+            tell_in_brief(headline, cohort.account)
+            assert cohort.y is not None
+            with naming(*where):
+                results[name] = analysis.validate(
+                    fitted,
+                    cohort.X,
+                    cohort.y,
+                    **cohort.validation_options,
+                    n_random=random_signatures,
+                    random_state=seed,
+                    n_jobs=n_jobs,
+                    progress=True,
+                )
+        settings = as_settings(new) | {"random_signatures": random_signatures, "seed": seed}
+        findings = write_validations(draft, fitted, cohorts, results, (settings, inputs), title)
+    show(paragraphs(findings))
     show(f"Results are in {out}: open report.html")

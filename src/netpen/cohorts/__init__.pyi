@@ -4,6 +4,7 @@ from .fitting import fit_cohort as fit_cohort
 from .model_genes import TransferOptions as TransferOptions
 from .new_cohort import NewCohort as NewCohort
 from .new_cohort import prepare_cohort as prepare_cohort
+from .new_cohorts import prepare_cohorts as prepare_cohorts
 from .pooling import Pool as Pool
 from .pooling import pool as pool
 from .predictions import predict_cohort as predict_cohort

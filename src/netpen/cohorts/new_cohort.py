@@ -56,6 +56,7 @@ class NewCohort:
     same_unit : whether both cohorts state their unit of time, so that the two surely agree.
     faults : why each sample can get no prediction; empty for most.
     in_training : which samples the model was fitted to.
+    batches : each row's batch, if their column was named.
     """
 
     X: pd.DataFrame
@@ -74,6 +75,7 @@ class NewCohort:
     faults: Array
     in_training: Mask
     account: Account
+    batches: Array | None = None
 
     @property
     def validation_options(self) -> dict[str, Any]:
@@ -219,6 +221,7 @@ def prepare_cohort(
         faults,
         in_training,
         account,
+        batches,
     )
 
 

@@ -10,6 +10,7 @@ from netpen.preprocessing.pooled_scale import gene_moments
 from netpen.preprocessing.sample_ids import portal_patient
 from netpen.typing import Floats
 
+_TELLING_VALUES = 6
 _FEWEST_GENES, _MOST_GENES = 10, 2000
 # In Fisher's z. Among 26 public cohorts, strangers reached 0.36 with many genes and 0.41 with 31.
 _LEAST_LEAD, _LEAD_IN_FEW_GENES = 0.45, 10.0
@@ -36,17 +37,29 @@ def find_shared_patients(
     for earlier, later in combinations(frames, 2):
         sample_of = {key: sample for sample, key in keys[earlier].items() if key}
         pairs = {sample: sample_of[key] for sample, key in keys[later].items() if key in sample_of}
-        pairs |= _alike(frames[later], frames[earlier])
+        shared = frames[later].columns.intersection(frames[earlier].columns)
+        shared = shared[:: max(1, len(shared) // _MOST_GENES)]
+        ours, theirs = frames[later][shared], frames[earlier][shared]
+        pairs |= _alike(ours, theirs) | _identical(ours, theirs)
         found += [(later, sample, earlier, other) for sample, other in pairs.items()]
     table = pd.DataFrame(found, columns=["cohort", "sample", "earlier_cohort", "earlier_sample"])
     return table.drop_duplicates(["cohort", "sample"], ignore_index=True)
 
 
+def _identical(ours: pd.DataFrame, theirs: pd.DataFrame) -> dict[object, object]:
+    """This needs fewer genes than likeness does, but more than could agree by chance."""
+
+    def by_values(frame: pd.DataFrame) -> dict[bytes, object]:
+        rows = zip(frame.to_numpy(np.float64), frame.index, strict=True)
+        return {x.tobytes(): sample for x, sample in rows if len(np.unique(x)) >= _TELLING_VALUES}
+
+    known = by_values(theirs)
+    return {sample: known[key] for key, sample in by_values(ours).items() if key in known}
+
+
 def _alike(ours: pd.DataFrame, theirs: pd.DataFrame) -> dict[object, object]:
     """Pairs that correlate far better with each other than either does with any other sample."""
-    shared = ours.columns.intersection(theirs.columns)
-    shared = shared[:: -(-len(shared) // _MOST_GENES) or 1]
-    first, second = (_standardized(frame[shared].to_numpy(np.float64)) for frame in (ours, theirs))
+    first, second = (_standardized(frame.to_numpy(np.float64)) for frame in (ours, theirs))
     varies = first.any(axis=0) & second.any(axis=0)
     if varies.sum() < _FEWEST_GENES or min(len(first), len(second)) < 3:
         return {}

@@ -2,6 +2,8 @@
 
 FIGURES = (
     "calibration",
+    "cohort_effects",
+    "cohort_scores",
     "cumulative_incidence",
     "decision_curve",
     "forest",
@@ -21,6 +23,7 @@ TABLES = (
     "auc",
     "baseline",
     "calibration",
+    "cohorts",
     "covariates",
     "cutoffs",
     "decision_curve",

@@ -13,6 +13,7 @@ from netpen.models.fitted import FittedModel
 from netpen.report.flow import Account
 from netpen.report.sections import (
     associations,
+    cohorts,
     data,
     equation,
     gene_table,
@@ -66,9 +67,11 @@ def write_report(
     page.methods.add_model(fitted, model, account)
 
     performance.add_evaluation(page, evaluation)
-    data.add(page, account, evaluation.clinical if evaluation else None)
+    pooled = evaluation.first_repeat()[0].get("cohort") if evaluation else None
+    data.add(page, account, evaluation.clinical if evaluation else None, pooled)
     if evaluation is not None:
         performance.add_scores(page, evaluation)
+        cohorts.add_left_out(page, evaluation)
         predictions.add(page, evaluation.clinical, evaluation.calibration, evaluation.time_unit)
         associations.add(page, evaluation.clinical, fitted, evaluation.calibration)
     page.methods.end_paragraph()

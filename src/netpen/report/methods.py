@@ -6,7 +6,13 @@ from pathlib import Path
 
 from netpen.analysis.wording import counted, listed, time_text
 from netpen.models.fitted import FittedModel
-from netpen.preprocessing import BinaryOutcome, CategoricalCovariate, SurvivalOutcome, Transform
+from netpen.preprocessing import (
+    BinaryOutcome,
+    CategoricalCovariate,
+    Preparation,
+    SurvivalOutcome,
+    Transform,
+)
 from netpen.report.flow import Account
 from netpen.version import __version__
 
@@ -57,7 +63,8 @@ class Methods:
         features, ties = model.features, getattr(estimator, "ties", None)
         self.say(*_outcome(model))
         if model.preparation is not None:
-            self.say(f"Genes entered as {gene_scale(model.preparation.transform)}.")
+            self.say(f"Genes entered as {gene_scale(model.preparation)}.")
+            self.say(*_pooling(model.preparation, model.family.has_times))
         self.say(_network(model, account))
         subject = (
             f"A {model.family.words.model} regression model"
@@ -84,8 +91,31 @@ class Methods:
         self.end_paragraph()
 
 
-def gene_scale(transform: Transform) -> str:
+def gene_scale(preparation: Preparation) -> str:
     """Such as "log2(x + 1) of the counts per million"."""
+    if preparation.pooling is not None:
+        return "z-scores within each cohort, with 0 for a value that was not measured"
+    return _transform(preparation.transform)
+
+
+def _pooling(preparation: Preparation, has_times: bool) -> list[str]:
+    if (pooling := preparation.pooling) is None:
+        return []
+    names = [cohort.name for cohort in pooling.cohorts]
+    logged = [
+        f"{cohort.name} as {_transform(transform)}"
+        for cohort in pooling.cohorts
+        if (transform := pooling.files[cohort.file].transform).name != "none"
+    ]
+    return [
+        f"The {len(names)} cohorts ({listed(names)}) were pooled, each with its own "
+        f"{'baseline hazard' if has_times else 'intercept'}, and standardized again by the "
+        "training samples of every fold.",
+        *([f"Before that, values were taken in {listed(logged)}."] if logged else []),
+    ]
+
+
+def _transform(transform: Transform) -> str:
     values = "the counts per million" if transform.name == "log2cpm" else "the file's values"
     if transform.name == "none":
         return f"{values}, with no transform"

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import platform
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -86,10 +87,52 @@ def summarize_fit(
     }
 
 
-def summarize_validation(
-    result: Validation, cohort: NewCohort, options: dict[str, Any], files: Iterable[FilePath]
-) -> dict[str, Any]:
-    """What the summary.json of `netpen validate` holds."""
+def write_validations(
+    folder: Path,
+    model: NetworkEstimator,
+    cohorts: Mapping[str, NewCohort],
+    results: Mapping[str, Validation],
+    provenance: tuple[dict[str, Any], Iterable[FilePath]],
+    title: str | None,
+) -> list[str]:
+    """Write the results of `netpen validate`, given its options and files. Returns the findings."""
+    if len(results) == 1:
+        (cohort,), (result,) = cohorts.values(), results.values()
+        summary, predictions, findings = (
+            _summarize(result, cohort),
+            result.predictions,
+            result.findings,
+        )
+        netpen.report.write_validation_report(
+            folder / "report.html",
+            model,
+            result,
+            account=cohort.account,
+            title=title,
+            folder=folder,
+        )
+    else:
+        combined, links = netpen.analysis.combine_validations(results), {}
+        (folder / "cohorts").mkdir()
+        for number, (name, result) in enumerate(results.items(), start=1):
+            links[name] = f"cohorts/{number}-{re.sub('[^A-Za-z0-9]+', '_', name)[:60]}.report.html"
+            netpen.report.write_validation_report(
+                folder / links[name], model, result, account=cohorts[name].account, title=name
+            )
+        netpen.report.write_validations_report(
+            folder / "report.html", model, combined, links=links, title=title, folder=folder
+        )
+        each = {name: _summarize(result, cohorts[name]) for name, result in results.items()}
+        summary = {"family": model.family, **combined.to_dict(), "cohorts": each}
+        tables = {name: result.predictions for name, result in results.items()}
+        predictions = pd.concat(tables, names=["cohort"]).reset_index(level=0)
+        findings = combined.findings
+    write_table(predictions, folder / "predictions.tsv")
+    write_json(summary | _provenance(*provenance), folder / "summary.json")
+    return findings
+
+
+def _summarize(result: Validation, cohort: NewCohort) -> dict[str, Any]:
     events = {"events": cohort.account["outcome"]["events"]} if result.outcome.has_times else {}
     return {
         "family": result.family,
@@ -97,7 +140,6 @@ def summarize_validation(
         **events,
         **result.to_dict(),
         "account": cohort.account,
-        **_provenance(options, files),
     }
 
 

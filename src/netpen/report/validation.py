@@ -3,14 +3,23 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 
-from netpen.analysis import Validation, subnetworks
+from netpen.analysis import AcrossCohorts, Validation, subnetworks
 from netpen.analysis.validation.result import IN_SAMPLE
 from netpen.analysis.wording import counted
 from netpen.models.base import Fitted, fitted_model
 from netpen.report.flow import Account
 from netpen.report.page import Finding
-from netpen.report.sections import associations, data, equation, external, gene_table, predictions
+from netpen.report.sections import (
+    associations,
+    cohorts,
+    data,
+    equation,
+    external,
+    gene_table,
+    predictions,
+)
 from netpen.report.subject import new_page
 
 
@@ -64,4 +73,49 @@ def write_validation_report(
             each._replace(answer="In sample: no evidence", tone="open") for each in page.findings
         ]
         page.findings = [Finding("Is this a new cohort?", "No", "no", IN_SAMPLE), *void]
+    page.write(path, folder)
+
+
+def write_validations_report(
+    path: str | os.PathLike[str],
+    model: Fitted,
+    combined: AcrossCohorts,
+    *,
+    links: Mapping[str, str] | None = None,
+    title: str | None = None,
+    folder: str | os.PathLike[str] | None = None,
+) -> None:
+    """Write a model's validations in several cohorts as one HTML file, with forest plots.
+
+    Parameters
+    ----------
+    path, model, title, folder
+        As for `write_report`.
+    combined : AcrossCohorts
+        From `netpen.analysis.combine_validations`.
+    links : dict, optional
+        The address of each cohort's own report.
+
+    Examples
+    --------
+    >>> data = netpen.datasets.make_sun(n_modules=5)
+    >>> model, new = netpen.NetworkCox().fit(data.X, data.y), data.draw(50)
+    >>> combined = netpen.analysis.combine_validations({"A": netpen.validate(model, new.X, new.y)})
+    >>> netpen.report.write_validations_report("report.html", model, combined)
+    """
+    fitted, results = fitted_model(model), combined.results.values()
+    counts = [
+        counted(len(results), "cohort"),
+        counted(sum(result.samples for result in results), "sample"),
+        f"{counted(len(fitted.used_genes), 'gene')} in the model",
+    ]
+    page = new_page("netpen validation in several cohorts", fitted, {}, title, counts)
+    page.methods.add_model(fitted, model, {})
+    page.methods.say(
+        f"The model's coefficients were applied to each of {counts[0]} without refitting. Each "
+        "cohort's own report says whether its genes were rescaled or filled in."
+    )
+    cohorts.add_validations(page, combined, links or {})
+    gene_table.add(page, fitted, subnetworks(fitted), {})
+    equation.add(page, fitted, None)
     page.write(path, folder)

@@ -21,6 +21,13 @@ from netpen.analysis.evaluation.baselines import (
     REWIRED,
     contender,
 )
+from netpen.analysis.evaluation.cohorts_left_out import (
+    across_cohorts,
+    clinical_columns,
+    cohort_codes,
+    cohort_splits,
+    uninformed_levels,
+)
 from netpen.analysis.evaluation.result import RISK_COLUMNS, Evaluation
 from netpen.analysis.study import Learner, Study, task_seeds
 from netpen.checks import check_choice, check_count
@@ -83,7 +90,7 @@ def evaluate(
         One with a fixed alpha is honest only if these data did not choose it. A pipeline's steps
         are fitted inside each fold, and serve the baselines too.
     X, y
-        As for `fit`.
+        As for `fit`. Those of a `netpen.pool` also have each cohort left out in turn.
     cv : int or splitter, default 5
         The outer folds. A number of them is balanced on events or classes.
     n_repeats : int, default 1
@@ -124,7 +131,7 @@ def evaluate(
         _refuse_batches(study)
         horizon = _settle_horizon(study, horizon)
         fitted = getattr(study.estimator, "model_", None)
-        covariates = np.flatnonzero(study.inputs.factors == 0)
+        covariates = clinical_columns(study)
         codings = fitted.preparation.covariates if fitted and fitted.preparation else ()
         patients = Patients.of(study, covariates, codings, subgroups)
         seeds = task_seeds(random_state, n_repeats + 1)
@@ -135,8 +142,11 @@ def evaluate(
     methods = [name for name in methods if has_network or name != REWIRED]
     draws = list(zip(splits, task_seeds(seeds[0], len(splits)), strict=True))
     tasks = [_Task(method, *draw, horizon) for method in methods for draw in draws]
+    left_out = cohort_splits(study)
+    tasks = [_Task(MODEL, split, seeds[0], None) for split in left_out] + tasks
     label = "Nested cross-validation" if progress else None
     results = iter(run_tasks(_score_fold, tasks, shared=(study,), n_jobs=n_jobs, progress=label))
+    elsewhere = [next(results)[:2] for _ in left_out]
     scored = {method: [next(results) for _ in splits] for method in methods}
     scored = {name: scored[name] for name in (MODEL, COVARIATES, *BASELINES) if name in scored}
 
@@ -161,12 +171,13 @@ def evaluate(
         predictions=predictions,
         fits=fits,
         outcome=inputs.family.take(rows),
-        has_covariates=bool((inputs.factors == 0).any() or inputs.family.offset.any()),
+        has_covariates=bool(len(covariates) or inputs.family.offset.any()),
         uses_network=has_network,
         patients=patients.take(rows),
         horizon=horizon,
         time_unit=fitted and fitted.time_unit,
         seed=random_state if isinstance(random_state, int) else None,
+        cohorts_left_out=across_cohorts(study, left_out, elsewhere),
         repeated_samples=len(set(named_subjects(inputs))) - len(set(study.subjects)),
     )
 
@@ -216,12 +227,12 @@ def _score_fold(study: Study, task: _Task) -> _Scored:
 
 
 def _estimate(study: Study, splits: list[Split], folds: list[_Scored]) -> Estimate:
-    """Pairs are formed within a fold only: two folds' models need not share a scale."""
+    """Pairs are formed within a fold and a cohort only: others' scores need not share a scale."""
     family, sizes = study.inputs.family, [len(split.test) for split in splits]
     rows, eta = np.concatenate([s.test for s in splits]), np.concatenate([f.eta for f in folds])
-    levels = [family.take(split.train).initial_intercept for split in splits]
-    reference = np.repeat(levels, sizes) + family.offset[rows]
-    blocks = np.repeat(np.arange(len(splits)), sizes)
+    levels = np.concatenate([uninformed_levels(study, split) for split in splits])
+    reference, cohorts = levels + family.offset[rows], cohort_codes(study)[rows]
+    blocks = np.repeat(np.arange(len(splits)), sizes) * (cohorts.max() + 1) + cohorts
     estimate = family.take(rows).performance(eta, study.subjects[rows], blocks, reference)
     if math.isnan(estimate.value):
         raise InputError(
@@ -246,6 +257,7 @@ def _predictions(
     return pd.DataFrame(
         {
             "sample": study.sample_labels(rows),
+            **({} if inputs.cohorts is None else {"cohort": inputs.cohorts[rows]}),
             "repeat": np.repeat([k + 1 for k, part in enumerate(repeats) for _ in part], sizes),
             "fold": np.repeat([k + 1 for part in repeats for k in range(len(part))], sizes),
             **inputs.family.take(rows).outcome_table(),

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from netpen.analysis.across_cohorts import AcrossCohorts
 from netpen.analysis.calibration import Calibration, calibrate
 from netpen.analysis.clinical.associations import TRAINING_ALLOWANCE
 from netpen.analysis.clinical.evidence import ClinicalEvidence, Patients
@@ -48,6 +49,7 @@ class Evaluation:
     patients : their covariates and subgroups.
     repeated_samples : how many samples have the very same genes as another, and so shared its fold.
     assumptions : what the figures take for granted, beyond the estimator.
+    cohorts_left_out : for a pool, each cohort's results under a model of the others.
     """
 
     family: str
@@ -63,6 +65,7 @@ class Evaluation:
     seed: int | None = None
     repeated_samples: int = 0
     assumptions: tuple[str, ...] = ()
+    cohorts_left_out: AcrossCohorts | None = None
 
     def __repr__(self) -> str:
         return f"{self.scores.round(3)}\n\n{self.verdict}"
@@ -205,7 +208,16 @@ class Evaluation:
         findings = [self.performance_finding, self.genes_finding, self.network_finding]
         if (calibration := self.calibration) and (calibration.is_off or calibration.slope_is_off):
             findings.append(calibration.describe(self.time_unit))
+        if self.cohorts_left_out is not None:
+            findings.append(self.cohorts_finding)
         return " ".join(findings + self.clinical.subgroup_findings)
+
+    @property
+    def cohorts_finding(self) -> str:
+        if self.cohorts_left_out is None:
+            return "No cohort was left out."
+        found = self.cohorts_left_out.performance_finding
+        return f"Each cohort was also scored by a model of the others. {found}"
 
     def first_repeat(self) -> tuple[pd.DataFrame, Family]:
         """The predictions and outcome with each sample once, for plots."""
@@ -265,6 +277,7 @@ class Evaluation:
             "repeated_samples": self.repeated_samples,
             "scores": json_records(self.scores),
             "differences": json_records(self.differences),
+            "cohorts_left_out": self.cohorts_left_out and self.cohorts_left_out.to_dict(),
             "calibration": self.calibration and self.calibration.to_dict(),
             **self.clinical.to_dict(),
         }

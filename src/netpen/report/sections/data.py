@@ -10,6 +10,8 @@ from netpen.report import cells
 from netpen.report.flow import Account, full_account, gene_flow, sample_flow
 from netpen.report.page import Page
 
+_MOST_COHORT_COLUMNS = 8
+
 
 def counts(account: Account) -> list[str]:
     """For the page's head."""
@@ -23,13 +25,19 @@ def counts(account: Account) -> list[str]:
     return [counted(number, noun) for noun, number in numbers.items() if number]
 
 
-def add(page: Page, account: Account, clinical: ClinicalEvidence | None) -> None:
+def add(
+    page: Page,
+    account: Account,
+    clinical: ClinicalEvidence | None,
+    cohorts: pd.Series | None = None,
+) -> None:
     flows = {"patient_flow": sample_flow(account), "gene_matching": gene_flow(account)}
     flows = {name: steps for name, steps in flows.items() if steps}
     for name, steps in flows.items():
         page.table(name, pd.DataFrame(steps))
     if clinical is not None:
-        table = clinical.patient_table()
+        is_narrow = cohorts is not None and cohorts.nunique() <= _MOST_COHORT_COLUMNS
+        table = clinical.patient_table(cohorts if is_narrow else None)
         shown = table.assign(
             characteristic=table["characteristic"].mask(table.duplicated("characteristic"), "")
         )

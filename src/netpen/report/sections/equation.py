@@ -47,7 +47,7 @@ def add(page: Page, model: FittedModel, horizon: float | None) -> None:
         "Equation",
         equation=equation_of(model),
         competing=_competing_equation(model),
-        gene_scale=gene_scale(preparation.transform) if preparation else "the values of X",
+        gene_scale=gene_scale(preparation) if preparation else "the values of X",
     )
 
 
