@@ -176,7 +176,7 @@ class AcrossCohorts:
         if not parts:
             return "Too few cohorts have an estimate to tell whether they differ."
         lead = "The cohorts differ" if self.differs else "The cohorts do not clearly differ"
-        few = " With under five cohorts that says little, and the intervals may be too narrow."
+        few = " With under five cohorts that is imprecise, and the summary may look too certain."
         return f"{lead}: I² is {listed(parts)}." + few * (len(self.results) < 5)
 
     @property

@@ -45,13 +45,21 @@ def standardized_by_rows(values: Floats, cohorts: Array, rows: Indices, is_gene:
 
     A cohort with hardly any of those keeps its own standardization, as a new cohort would.
     """
-    result, is_training = np.array(values, dtype=np.float64), np.zeros(len(values), dtype=bool)
-    is_training[rows] = True
-    for cohort in set(cohorts):
-        members = cohorts == cohort
-        if (members & is_training).sum() >= _FEWEST_ROWS:
-            mean, scale = gene_moments(result[members & is_training])
-            # A gene that varies only in the other rows is held at its mean there.
-            factor = np.where(is_gene, np.nan_to_num(1 / scale), 1)
-            result[members] = (result[members] - np.where(is_gene, mean, 0)) * factor
+    codes = pd.factorize(cohorts)[0]
+    weights = np.zeros((codes.max() + 1, len(values)))
+    weights[codes[rows], rows] = 1
+    counts = weights.sum(axis=1, keepdims=True)
+    weights /= np.maximum(counts, 1)
+    # Genes are about standardized already, so sums of squares lose no digits.
+    result = np.square(values, dtype=np.float64)
+    mean = weights @ values
+    variance = weights @ result - mean**2
+    is_moved = is_gene & (counts >= _FEWEST_ROWS) & ~np.isnan(mean)
+    # A gene that varies only in the other rows is held at its mean there.
+    factor = np.where(is_moved, np.where(variance > 1e-12, variance, np.inf) ** -0.5, 1)
+    mean = np.where(is_moved, mean, 0)
+    starts = np.flatnonzero(np.diff(codes, prepend=-1))
+    for start, stop in zip(starts, [*starts[1:], len(codes)], strict=True):
+        np.subtract(values[start:stop], mean[codes[start]], out=result[start:stop])
+        result[start:stop] *= factor[codes[start]]
     return result

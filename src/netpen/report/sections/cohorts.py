@@ -26,11 +26,13 @@ def add_left_out(page: Page, evaluation: Evaluation) -> None:
 
 def add_validations(page: Page, result: AcrossCohorts, links: Mapping[str, str]) -> None:
     """`links` gives the address of each cohort's own report."""
-    is_shown = EFFECT in result.summaries and result.summaries[EFFECT].interval()[0] > 0
+    effect = result.summaries.get(ADJUSTED if ADJUSTED in result.estimates else EFFECT)
+    is_shown, beyond = bool(effect and effect.interval()[0] > 0), ADJUSTED in result.estimates
+    asked = f"Does the gene score go with the outcome{', beyond the covariates' * beyond}?"
     question, detail = "Do the cohorts agree?", result.heterogeneity_finding
     page.findings += [
         _predicts("Does it predict in these cohorts?", result, result.performance_finding),
-        Finding.of("Does the gene score go with the outcome?", is_shown, result.effect_finding),
+        Finding.of(asked, is_shown, result.effect_finding),
         Finding(question, "No", "no", detail)
         if result.differs
         else Finding(question, "No clear difference", "plain", detail),
