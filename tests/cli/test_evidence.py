@@ -15,7 +15,14 @@ from tests.io.samples import StudyFiles
 from tests.report.test_report import words
 
 EVERYTHING = ("--stability", "--evaluate", "--folds", 3, "--penalty", "lnet")
-ALWAYS = {"coefficients.tsv", "summary.json", "model.json", "report.html"}
+ALWAYS = {
+    "coefficients.tsv",
+    "summary.json",
+    "model.json",
+    "signature.json",
+    "signature.tsv",
+    "report.html",
+}
 ALWAYS |= {"subnetworks.tsv", "subnetwork.graphml"}
 
 

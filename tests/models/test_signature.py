@@ -102,3 +102,16 @@ def test_bad_requests_are_refused():
         signature(model, data.X, data.y, 0, offset=0)
     with pytest.raises(InputError, match="same order"):
         signature(model, data.X.iloc[:, ::-1], data.y, offset=0)
+
+
+@each_family
+def test_the_size_curve_scores_what_a_refit_in_each_fold_would(family):
+    data = cohort(family, age=0.5)
+    model = FIXED[family](penalty="ridge", alpha=1, **data.options).fit(data.X, data.y)
+    sizes = netpen.evaluate(model, data.X, data.y, baselines=[], n_genes=7).sizes
+    rebuilt = netpen.evaluate(signature(model, data.X, data.y, 7), data.X, data.y, baselines=[])
+    assert sizes.chosen.value == pytest.approx(rebuilt.estimates["model"].value)
+    assert sizes.table.groupby("method")["genes"].agg(list).to_dict() == {
+        method: [1, 2, 5, 7, 10, 20, 30] for method in ("signature", "lasso")
+    }
+    assert sizes.overlap > 0.5

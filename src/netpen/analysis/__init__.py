@@ -8,6 +8,7 @@ from netpen.analysis.clinical.patients import patient_table
 from netpen.analysis.clinical.scales import nomogram
 from netpen.analysis.evaluation.nested import evaluate
 from netpen.analysis.evaluation.result import Evaluation
+from netpen.analysis.evaluation.sizes import SizeCurve
 from netpen.analysis.evidence import Evidence, gather_evidence
 from netpen.analysis.network.hubs import Subnetworks, subnetworks
 from netpen.analysis.network.one_gene import one_gene_fits
@@ -27,6 +28,7 @@ __all__ = [
     "Evaluation",
     "Evidence",
     "RandomSignatures",
+    "SizeCurve",
     "Smoothness",
     "Stability",
     "Subnetworks",

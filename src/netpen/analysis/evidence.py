@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +18,7 @@ from netpen.analysis.selection.stability import Stability, stability_selection
 from netpen.analysis.wording import json_records
 from netpen.models.base import NetworkEstimator, fitted_model
 from netpen.models.penalized_fit import PenalizedFit
+from netpen.models.signatures import Signature, signature
 from netpen.typing import GeneSets, Matrix, Seed
 
 _SMOOTHNESS_OPTIONS = ("family", "network", "impute", "ties")
@@ -27,6 +29,11 @@ class Evidence:
     """The results of `gather_evidence`; None for what was not run.
 
     The fields are the keywords of `netpen.report.write_report`: pass ``**vars(evidence)``.
+
+    Attributes
+    ----------
+    evaluation, smoothness, stability, diagnostics, enrichment, signature
+        What the function of each name returns.
     """
 
     evaluation: Evaluation | None = None
@@ -34,15 +41,22 @@ class Evidence:
     stability: Stability | None = None
     diagnostics: pd.DataFrame | None = None
     enrichment: pd.DataFrame | None = None
+    signature: Signature | None = None
 
     def _repr_html_(self) -> str:
-        return "\n".join(each._repr_html_() for each in vars(self).values() if each is not None)
+        parts = vars(self) | {"signature": self.signature and self.signature.model_}
+        return "\n".join(each._repr_html_() for each in parts.values() if each is not None)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON. An infinite norm, like an undefined one, is None."""
         tests = ("evaluation", "smoothness", "stability")
         found = {name: (result := getattr(self, name)) and result.to_dict() for name in tests}
         table = self.diagnostics
+        panel = self.signature
+        found["signature"] = panel and {
+            "genes": panel.selected_.tolist(),
+            "agreement": panel.agreement_,
+        }
         return found | {"diagnostics": None if table is None else json_records(table)}
 
 
@@ -54,6 +68,8 @@ def gather_evidence(
     stability: bool = True,
     evaluate: bool = True,
     n_repeats: int = 1,
+    n_genes: int | None = 20,
+    among: Iterable[str | int] | None = None,
     gene_sets: GeneSets | None = None,
     subgroups: pd.DataFrame | pd.Series | None = None,
     sample_weight: ArrayLike | None = None,
@@ -78,6 +94,10 @@ def gather_evidence(
         has edges.
     n_repeats : int, default 1
         Draws of the folds of `evaluate`.
+    n_genes : int or None, default 20
+        The size of the `signature`, which `evaluate` then tests too. None makes none.
+    among : list of genes, optional
+        As for `signature`.
     gene_sets : mapping, optional
         The pathways for `enrichment`.
     subgroups : Series or DataFrame, optional
@@ -107,6 +127,9 @@ def gather_evidence(
     resampling: dict[str, Any] = rows | {"groups": groups, "random_state": random_state}
     resampling |= {"n_jobs": n_jobs, "progress": progress}
     found: dict[str, Any] = {}
+    cut: dict[str, Any] = {"n_genes": n_genes, "among": None if among is None else list(among)}
+    if n_genes is not None:
+        found["signature"] = signature(model, X, y, **cut, **rows, groups=groups)
     if gene_sets is not None:
         found["enrichment"] = enrichment(model, gene_sets)
     if stability:
@@ -115,7 +138,7 @@ def gather_evidence(
             found["diagnostics"] = selection_diagnostics(model, X, y, **rows)
     if evaluate:
         found["evaluation"] = nested.evaluate(
-            model, X, y, n_repeats=n_repeats, subgroups=subgroups, **resampling
+            model, X, y, n_repeats=n_repeats, subgroups=subgroups, **cut, **resampling
         )
         if fitted.has_edges:
             options = {k: v for k, v in model.input_options().items() if k in _SMOOTHNESS_OPTIONS}

@@ -21,6 +21,8 @@ RESULT_FILES = (
     "coefficients.tsv",
     "summary.json",
     "model.json",
+    "signature.tsv",
+    "signature.json",
     "report.html",
     "subnetwork.graphml",
     "subnetworks.tsv",
@@ -49,6 +51,12 @@ class TuningFlags:
     ties: Annotated[Literal["efron", "breslow"], option("For tied times. [default: efron]")] = (
         "efron"
     )
+    genes: Annotated[
+        int, typer.Option(min=1, max=1000, metavar="N", help="The size of the signature.")
+    ] = 20
+    assay_genes: Annotated[
+        str | None, option("Hold the signature to the genes of this list or file.", "FILE")
+    ] = None
     seed: Seed = 0
     jobs: Jobs = None
 
@@ -90,10 +98,14 @@ def fit_into(
     from netpen.analysis import gather_evidence
     from netpen.cohorts import fit_cohort
     from netpen.cohorts.gene_lists import list_assumptions
+    from netpen.io import read_gene_list
     from netpen.report import write_report
     from netpen.report.results import write_fit
 
-    assumptions = list_assumptions(cohort) if asked.evaluate or asked.stability else ()
+    offered = read_gene_list(tuning.assay_genes) if tuning.assay_genes else None
+    assumptions = (
+        list_assumptions(cohort, tuning.assay_genes) if asked.evaluate or asked.stability else ()
+    )
     with workers(asked.scheduler, tuning.jobs) as n_jobs:
         model = fit_cohort(cohort, **tuning.to_options())
         evidence = gather_evidence(
@@ -104,6 +116,8 @@ def fit_into(
             stability=asked.stability,
             evaluate=asked.evaluate,
             n_repeats=asked.repeats,
+            n_genes=tuning.genes,
+            among=offered,
             gene_sets=cohort.gene_sets,
             subgroups=cohort.subgroups,
             random_state=tuning.seed,
@@ -130,6 +144,12 @@ def describe_fit(model: "FittedModel", evidence: "Evidence") -> str:
     genes = model.selected_summary()["feature"]
     explanation = (model.method and model.method.explanation) or ""
     texts = [explanation + f" Strongest first: {list_some(genes, 10)}." * bool(len(genes))]
+    if evidence.signature is not None and len(
+        panel := evidence.signature.model_.selected_summary()
+    ):
+        sizes = evidence.evaluation and evidence.evaluation.sizes
+        listed = f"The signature, in signature.tsv: {list_some(panel['feature'], 20)}."
+        texts.append(listed + (f" {sizes.describe()}" if sizes else ""))
     if evidence.stability is not None:
         texts.append(evidence.stability.describe())
     if evidence.evaluation is not None:

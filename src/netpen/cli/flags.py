@@ -6,6 +6,7 @@ from collections.abc import Collection
 # The library writes an option between backticks: `rescale=True`, `transform="log2"`, `id_map`.
 _OPTION = re.compile(r"`([a-z_]+)(?:=([^`]*))?`")
 _FLAGS_NAMED_OTHERWISE = {
+    "among": "assay_genes",
     "cv": "folds",
     "groups": "subject",
     "n_genes": "genes",

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from netpen.cli.cohort_file import each_cohort
+from netpen.errors import InputError
 
 if TYPE_CHECKING:
     from netpen.cohorts import Cohort, CohortFiles, Columns, TransferOptions
@@ -54,6 +55,9 @@ AllSamples = Annotated[
     bool, option("Keep normal tissue, and every sample of a patient.", None, "--all-samples")
 ]
 OutFolder = Annotated[Path, option("The folder for the results.", "DIR")]
+UseSignature = Annotated[
+    bool, option("Use the signature in place of the whole model.", None, "--signature")
+]
 Overwrite = Annotated[bool, option("Replace earlier results.", None, "--overwrite")]
 Title = Annotated[str | None, option("The report's title; by default, from the files.", "TEXT")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The random seed.")]
@@ -296,6 +300,20 @@ def _cohort_files(flags: StudyFlags | NewCohortFlags, **more: Any) -> "CohortFil
     options = flags.expression_flags.to_options()
     return CohortFiles(
         flags.expression[0], flags.clinical or (), columns=columns, expression_options=options
+    )
+
+
+def model_file(model: Path, signature: bool) -> Path:
+    """The saved model that the argument and --signature stand for."""
+    if not signature:
+        return model / "model.json" if model.is_dir() else model
+    if model.is_dir() or model.name in ("model.json", "signature.json"):
+        file = (model if model.is_dir() else model.parent) / "signature.json"
+        if file.is_file():
+            return file
+    raise InputError(
+        f"--signature needs results of netpen fit that hold a signature.json, and {model} does "
+        "not. Fit again, or give a signature's own file without --signature."
     )
 
 

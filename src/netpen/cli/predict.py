@@ -15,6 +15,8 @@ from netpen.cli.options import (
     Overwrite,
     TimeUnit,
     TransferFlags,
+    UseSignature,
+    model_file,
     new_cohort_paths,
     option,
     split_commas,
@@ -26,6 +28,7 @@ from netpen.errors import InputError
 def predict(
     *,
     model: Model,
+    signature: UseSignature = False,
     expression: Expression,
     clinical: Clinical = None,
     out: Annotated[Path, option("The table of predictions to write.", "FILE")],
@@ -57,9 +60,9 @@ def predict(
             f"--times must be numbers such as 365,1825, not {','.join(times or ())}."
         ) from None
     files = new_cohort_paths(expression, clinical, expression_flags, transfer)
-    inputs: list[str | Path] = [model, model / "model.json", *files]
+    inputs: list[str | Path] = [model, model / "model.json", model / "signature.json", *files]
     with staged(out.parent, [out.name], overwrite=overwrite, inputs=inputs) as draft:
-        fitted = load(model)
+        fitted = load(model_file(model, signature))
         cohort = prepare_cohort(
             fitted,
             expression,

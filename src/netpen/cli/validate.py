@@ -12,7 +12,9 @@ from netpen.cli.options import (
     Overwrite,
     Seed,
     Title,
+    UseSignature,
     as_settings,
+    model_file,
 )
 from netpen.cli.resampling import Jobs, Scheduler, workers
 from netpen.cli.terminal import paragraphs, show, tell_in_brief
@@ -31,6 +33,7 @@ RESULT_FILES = (
 def validate(
     *,
     model: Model,
+    signature: UseSignature = False,
     new: NewCohortFlags,
     random_signatures: Annotated[
         int, typer.Option(min=0, max=10**6, metavar="N", help="Random gene sets to compare with.")
@@ -56,17 +59,17 @@ def validate(
             "Name the new cohort's outcome: --time and --event for survival, or else --outcome. "
             "For scores without an outcome, use netpen predict."
         )
-    model_file = model / "model.json" if model.is_dir() else model
+    saved = model_file(model, signature)
     named = [new.cohorts, *(flags.transfer.reference for flags in each.values())]
     paths = [path for one in files.values() for path in one.paths]
-    inputs = list(dict.fromkeys([str(model_file), *paths, *filter(None, named)]))
+    inputs = list(dict.fromkeys([str(saved), *paths, *filter(None, named)]))
     # The fit's own results count as inputs, so that --overwrite cannot replace them.
-    spared = [*inputs, *(str(model_file.parent / name) for name in RESULT_FILES)]
+    spared = [*inputs, *(str(saved.parent / name) for name in RESULT_FILES)]
     with (
         staged(out, RESULT_FILES, overwrite=overwrite, inputs=spared) as draft,
         workers(scheduler, jobs) as n_jobs,
     ):
-        fitted = load(model)
+        fitted = load(saved)
         transfer = {name: flags.transfer.to_options() for name, flags in each.items()}
         cohorts, results = prepare_cohorts(fitted, files, transfer), {}
         for name, cohort in cohorts.items():
@@ -85,7 +88,11 @@ def validate(
                     n_jobs=n_jobs,
                     progress=True,
                 )
-        settings = as_settings(new) | {"random_signatures": random_signatures, "seed": seed}
+        settings = as_settings(new) | {
+            "random_signatures": random_signatures,
+            "seed": seed,
+            "signature": signature,
+        }
         findings = write_validations(draft, fitted, cohorts, results, (settings, inputs), title)
     show(paragraphs(findings))
     show(f"Results are in {out}: open report.html")

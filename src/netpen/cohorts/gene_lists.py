@@ -5,16 +5,18 @@ from pathlib import Path
 
 from netpen.cohorts.cohort import Cohort
 from netpen.errors import InputError
+from netpen.io.source import FilePath
 from netpen.models import load
 
 # The first line of each table of genes that netpen writes.
 _RESULT_HEADER = re.compile(rb'"?feature"?[\t,;]"?(coefficient|probability)\b')
 
 
-def list_assumptions(cohort: Cohort) -> tuple[str, ...]:
+def list_assumptions(cohort: Cohort, assay: FilePath | None = None) -> tuple[str, ...]:
     """What held-out figures take for granted. Genes picked on the same patients are refused."""
     lists = cohort.account["genes"].get("restricted_to_the_genes_of")
     paths = [Path(path) for path in lists] if isinstance(lists, list) else []
+    paths += [Path(assay)] if assay else []
     for path in filter(_is_result, paths):
         _refuse_unless_independent(path, cohort)
     return tuple(
@@ -44,6 +46,6 @@ def _refuse_unless_independent(path: Path, cohort: Cohort) -> None:
         return
     raise InputError(
         f"{path}: {fault}. No patient would then be held out, and every figure would be too "
-        "good. Leave out `restrict_genes`, and ask for a short list with `n_genes`; or test the "
+        "good. Leave the list out, and ask for a short list with `n_genes`; or test the "
         "earlier model on other patients."
     )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -9,15 +11,19 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from pydantic import Field
 
+from netpen.errors import InputError, list_some
 from netpen.families.newton import fit_small
 from netpen.fitting.fitter import Fit, on_callers_scale
 from netpen.fitting.forward import Panel, Shortlists, Target
+from netpen.fitting.inputs import Inputs
 from netpen.fitting.training import Training
 from netpen.models.fitted import Cite, FittedModel, Method
 from netpen.models.records import Record
+from netpen.preprocessing.gene_names import match_genes
 from netpen.solvers.solver import Solution
-from netpen.typing import Array, Mask
+from netpen.typing import Array, Indices, Mask
 
+MAX_GENES = 1000
 _WEAK_RIDGE = 0.1
 
 
@@ -81,9 +87,9 @@ class SignatureFit(Method):
             return []
         linked = " and are linked in the network" * self.uses_network
         return [
-            f"It was cut down to {self.label} by forward selection against its fitted gene score, "
-            f"with ridge refits (strength {self.ridge:g} on standardized genes) and a preference "
-            f"for genes that are well expressed{linked}. The weights were shrunk by "
+            f"The model was cut down to {self.label} by forward selection against its fitted gene "
+            f"score, with ridge refits (strength {self.ridge:g} on standardized genes) and a "
+            f"preference for genes that are well expressed{linked}. The weights were shrunk by "
             "cross-validation of that selection, and all else was estimated again beside them."
         ]
 
@@ -110,9 +116,20 @@ class SignatureFit(Method):
 class Cutter:
     """Signatures of one model, of any size up to `most`, from its training rows."""
 
-    def __init__(self, model: FittedModel, training: Training, is_allowed: Mask, most: int) -> None:
-        self.model, self.training, self.most = model, training, most
-        genes = model.used_genes
+    def __init__(
+        self,
+        model: FittedModel,
+        inputs: Inputs,
+        rows: Indices | None,
+        among: Iterable[str | int] | None,
+        most: int,
+    ) -> None:
+        model.features.require_same(inputs.names)
+        # Whatever the model's own options were, all genes compete on equal terms.
+        inputs = copy(inputs)
+        inputs.standardize, inputs.factors = True, model.features.penalized.astype(np.float64)
+        self.model, self.training, self.most = model, Training(inputs, rows), most
+        genes, is_allowed, training = model.used_genes, _allowed(model, among), self.training
         score = training.design.centered_times(model.coef[None, genes], genes, training.rows)[0]
         self.target = Target(training, score, is_allowed)
         self._is_all_allowed = bool(is_allowed[genes].all())
@@ -163,3 +180,17 @@ class Cutter:
         columns, values = np.append(panel.genes, free), np.append(slope * panel.weights, rest)
         order = np.argsort(columns)
         return on_callers_scale(Solution(columns[order], values[order], 0.0, 0.0), training)
+
+
+def _allowed(model: FittedModel, among: Iterable[Any] | None) -> Mask:
+    features = model.features
+    if among is None:
+        return features.penalized
+    listed = list(dict.fromkeys(map(str, among)))
+    is_allowed = np.isin(np.arange(len(features)), match_genes(listed, features.labels))
+    if not (is_allowed & features.penalized & (features.scale > 0)).any():
+        raise InputError(
+            f"None of the genes of `among` ({list_some(listed)}) is one that the model measured "
+            f"({list_some(features.labels)})."
+        )
+    return is_allowed & features.penalized

@@ -6,23 +6,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from netpen.checks import check_count
-from netpen.errors import InputError, list_some
+from netpen.errors import InputError
 from netpen.fitting.inputs import Inputs, PerSample
-from netpen.fitting.training import Training
 from netpen.models.base import NetworkEstimator, fit_with, fitted_attribute, fitted_model
 from netpen.models.fitted import FittedModel
 from netpen.models.predictions import CoxPredictions, LogisticPredictions, MeanPredictions
-from netpen.models.signature_fit import Cutter
+from netpen.models.signature_fit import MAX_GENES, Cutter
 from netpen.parallel import one_blas_thread
-from netpen.preprocessing.gene_names import match_genes
-from netpen.typing import Mask, Matrix
-
-MAX_GENES = 1000
+from netpen.typing import Matrix
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -62,7 +57,7 @@ class Signature(NetworkEstimator):
     def _cut(self, model: FittedModel, inputs: Inputs) -> Self:
         count = check_count(self.n_genes, "`n_genes`", 1, MAX_GENES)
         with one_blas_thread():
-            self.model_ = cutter_of(model, inputs, count, self.among).signature(count)
+            self.model_ = Cutter(model, inputs, None, self.among, count).signature(count)
         return self
 
 
@@ -139,24 +134,5 @@ def signature(
     return panel._cut(fitted, panel.inputs(X, y, PerSample(sample_weight, offset, groups)))
 
 
-def cutter_of(model: FittedModel, inputs: Inputs, most: int, among: Iterable[Any] | None) -> Cutter:
-    model.features.require_same(inputs.names)
-    return Cutter(model, Training(inputs), _allowed(model, among), most)
-
-
 def _shared_options(estimator: NetworkEstimator) -> list[str]:
     return [x for x in ("network", "unpenalized", "impute", "ties") if hasattr(estimator, x)]
-
-
-def _allowed(model: FittedModel, among: Iterable[Any] | None) -> Mask:
-    features = model.features
-    if among is None:
-        return features.penalized
-    listed = list(dict.fromkeys(map(str, among)))
-    is_allowed = np.isin(np.arange(len(features)), match_genes(listed, features.labels))
-    if not (is_allowed & features.penalized & (features.scale > 0)).any():
-        raise InputError(
-            f"None of the genes of `among` ({list_some(listed)}) is one that the model measured "
-            f"({list_some(features.labels)})."
-        )
-    return is_allowed & features.penalized

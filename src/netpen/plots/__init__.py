@@ -7,6 +7,7 @@ from netpen.plots.intervals import forest
 from netpen.plots.networks import subnetworks
 from netpen.plots.outcomes import calibration, cumulative_incidence, kaplan_meier
 from netpen.plots.rulers import nomogram
+from netpen.plots.sizes import signature_sizes
 
 __all__ = [
     "calibration",
@@ -21,6 +22,7 @@ __all__ = [
     "performance",
     "random_signatures",
     "roc",
+    "signature_sizes",
     "smoothness",
     "stability",
     "subnetworks",

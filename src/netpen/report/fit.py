@@ -23,6 +23,7 @@ from netpen.report.sections import (
     predictions,
     selection,
 )
+from netpen.report.sections import signature as signature_section
 from netpen.report.sections import stability as stability_section
 from netpen.report.subject import new_page
 
@@ -36,6 +37,7 @@ def write_report(
     smoothness: Smoothness | None = None,
     enrichment: pd.DataFrame | None = None,
     diagnostics: pd.DataFrame | None = None,
+    signature: Fitted | None = None,
     account: Account | None = None,
     title: str | None = None,
     folder: str | os.PathLike[str] | None = None,
@@ -46,7 +48,7 @@ def write_report(
     ----------
     path : path
     model : estimator or FittedModel
-    evaluation, stability, smoothness, enrichment, diagnostics : optional
+    evaluation, stability, smoothness, enrichment, diagnostics, signature : optional
         Results of `netpen.analysis`, as `gather_evidence` gives them.
     account : dict, optional
         A `Cohort`'s, for the patient flow, the gene matching and the methods.
@@ -67,6 +69,8 @@ def write_report(
     page.methods.add_model(fitted, model, account)
 
     performance.add_evaluation(page, evaluation)
+    if signature is not None:
+        signature_section.add(page, fitted_model(signature), evaluation)
     pooled = evaluation.first_repeat()[0].get("cohort") if evaluation else None
     data.add(page, account, evaluation.clinical if evaluation else None, pooled)
     if evaluation is not None:

@@ -46,6 +46,11 @@ def write_fit(
         "stability.tsv": evidence.stability and evidence.stability.table(),
         "out_of_fold.tsv": evidence.evaluation and evidence.evaluation.predictions,
     }
+    if evidence.signature is not None:
+        panel = evidence.signature.model_
+        links = netpen.analysis.subnetworks(panel)
+        tables["signature.tsv"] = coefficient_table(panel, cohort, links)
+        netpen.save(evidence.signature, folder / "signature.json")
     for name, table in tables.items():
         if table is not None:
             write_table(table, Path(folder, name))

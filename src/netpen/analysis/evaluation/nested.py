@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -29,6 +29,13 @@ from netpen.analysis.evaluation.cohorts_left_out import (
     uninformed_levels,
 )
 from netpen.analysis.evaluation.result import RISK_COLUMNS, Evaluation
+from netpen.analysis.evaluation.sizes import (
+    FoldSizes,
+    SizeCurve,
+    SizeRequest,
+    mean_overlap,
+    score_sizes,
+)
 from netpen.analysis.study import Learner, Study, task_seeds
 from netpen.checks import check_choice, check_count
 from netpen.errors import InputError
@@ -38,6 +45,7 @@ from netpen.fitting.inputs import PerSample
 from netpen.fitting.training import Training
 from netpen.metrics import Estimate
 from netpen.models.fitted import FittedModel
+from netpen.models.signature_fit import MAX_GENES
 from netpen.parallel import one_blas_thread, run_tasks
 from netpen.preprocessing.scales import refuse_two_scales
 from netpen.tuning.folds import Split, make_splits, named_subjects, repeats_of
@@ -52,6 +60,7 @@ class _Task(NamedTuple):
     split: Split
     seed: int
     horizon: float | None
+    sizes: SizeRequest | None = None
 
 
 class _Scored(NamedTuple):
@@ -63,6 +72,7 @@ class _Scored(NamedTuple):
     penalty: str
     uses_network: bool = False
     risk: Floats | None = None
+    sizes: FoldSizes | None = None
 
 
 def evaluate(
@@ -74,6 +84,8 @@ def evaluate(
     n_repeats: int = 1,
     baselines: Sequence[str] = BASELINES,
     horizon: float | None = None,
+    n_genes: int | None = None,
+    among: Iterable[str | int] | None = None,
     subgroups: pd.DataFrame | pd.Series | None = None,
     sample_weight: ArrayLike | None = None,
     offset: ArrayLike | None = None,
@@ -101,6 +113,10 @@ def evaluate(
     horizon : float, optional
         The time by which a Cox model's risks are predicted, for calibration. By default the one
         at which a fitted model's training was censored, or a round time near the median.
+    n_genes : int, optional
+        Also score signatures of this and other sizes, each rebuilt inside the folds: see `sizes`.
+    among : list of genes, optional
+        As for `signature`.
     subgroups : Series or DataFrame, optional
         Each sample's level, such as its treatment, to compare the gene score's effect between.
     sample_weight, offset, groups : array-like, optional
@@ -127,6 +143,10 @@ def evaluate(
     for name in baselines:
         check_choice(name, "Each baseline", BASELINES)
     check_count(n_repeats, "n_repeats", 1, MAX_REPEATS)
+    sizes = None
+    if n_genes is not None:
+        listed = None if among is None else list(among)
+        sizes = SizeRequest(check_count(n_genes, "`n_genes`", 1, MAX_GENES), listed)
     with one_blas_thread():
         _refuse_batches(study)
         horizon = _settle_horizon(study, horizon)
@@ -141,7 +161,7 @@ def evaluate(
     methods = [MODEL, *(name for name in BASELINES[::-1] if name in baselines), COVARIATES]
     methods = [name for name in methods if has_network or name != REWIRED]
     draws = list(zip(splits, task_seeds(seeds[0], len(splits)), strict=True))
-    tasks = [_Task(method, *draw, horizon) for method in methods for draw in draws]
+    tasks = [_Task(method, *draw, horizon, sizes) for method in methods for draw in draws]
     left_out = cohort_splits(study)
     tasks = [_Task(MODEL, split, seeds[0], None) for split in left_out] + tasks
     label = "Nested cross-validation" if progress else None
@@ -165,9 +185,14 @@ def evaluate(
             for number, fold in enumerate(folds)
         ]
     )
+    estimates = {
+        method: _estimate(study, splits, [fold.eta for fold in folds])
+        for method, folds in scored.items()
+    }
     return Evaluation(
         family=inputs.family.name,
-        estimates={method: _estimate(study, splits, folds) for method, folds in scored.items()},
+        estimates=estimates,
+        sizes=_size_curve(study, splits, scored[MODEL], sizes, estimates[MODEL]) if sizes else None,
         predictions=predictions,
         fits=fits,
         outcome=inputs.family.take(rows),
@@ -223,13 +248,26 @@ def _score_fold(study: Study, task: _Task) -> _Scored:
         other = None if other is None else other[kept][test]
         risk = model.baseline.risk_by(eta[test], other, family.y[test], task.horizon)
     label = model.method.label if model.method else ""
-    return _Scored(eta[test], relative, len(model.selected), label, model.uses_network, risk)
+    sizes = None
+    if task.method == MODEL and task.sizes is not None:
+        sizes = score_sizes(model, study.inputs, task.split, task.sizes)
+    return _Scored(eta[test], relative, len(model.selected), label, model.uses_network, risk, sizes)
 
 
-def _estimate(study: Study, splits: list[Split], folds: list[_Scored]) -> Estimate:
+def _size_curve(
+    study: Study, splits: list[Split], folds: list[_Scored], request: SizeRequest, whole: Estimate
+) -> SizeCurve:
+    parts, family = [fold.sizes for fold in folds if fold.sizes], study.inputs.family
+    shared = [key for key in parts[0].etas if all(key in part.etas for part in parts)]
+    estimates = {key: _estimate(study, splits, [x.etas[key] for x in parts]) for key in shared}
+    overlap = mean_overlap(parts)
+    return SizeCurve(request.n_genes, estimates, whole, overlap, family.words.metric, family.chance)
+
+
+def _estimate(study: Study, splits: list[Split], etas: list[Floats]) -> Estimate:
     """Pairs are formed within a fold and a cohort only: others' scores need not share a scale."""
     family, sizes = study.inputs.family, [len(split.test) for split in splits]
-    rows, eta = np.concatenate([s.test for s in splits]), np.concatenate([f.eta for f in folds])
+    rows, eta = np.concatenate([s.test for s in splits]), np.concatenate(etas)
     levels = np.concatenate([uninformed_levels(study, split) for split in splits])
     reference, cohorts = levels + family.offset[rows], cohort_codes(study)[rows]
     blocks = np.repeat(np.arange(len(splits)), sizes) * (cohorts.max() + 1) + cohorts

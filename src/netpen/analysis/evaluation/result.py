@@ -21,6 +21,7 @@ from netpen.analysis.evaluation.baselines import (
     MODEL,
     REWIRED,
 )
+from netpen.analysis.evaluation.sizes import SizeCurve
 from netpen.analysis.regression import NO_EFFECT, Regression
 from netpen.analysis.wording import counted, interval_row, json_records, with_interval
 from netpen.display import as_html
@@ -49,6 +50,7 @@ class Evaluation:
     patients : their covariates and subgroups.
     repeated_samples : how many samples have the very same genes as another, and so shared its fold.
     assumptions : what the figures take for granted, beyond the estimator.
+    sizes : the scores of signatures, if `n_genes` was given.
     cohorts_left_out : for a pool, each cohort's results under a model of the others.
     """
 
@@ -65,6 +67,7 @@ class Evaluation:
     seed: int | None = None
     repeated_samples: int = 0
     assumptions: tuple[str, ...] = ()
+    sizes: SizeCurve | None = None
     cohorts_left_out: AcrossCohorts | None = None
 
     def __repr__(self) -> str:
@@ -277,6 +280,7 @@ class Evaluation:
             "repeated_samples": self.repeated_samples,
             "scores": json_records(self.scores),
             "differences": json_records(self.differences),
+            "signature": self.sizes and self.sizes.to_dict(),
             "cohorts_left_out": self.cohorts_left_out and self.cohorts_left_out.to_dict(),
             "calibration": self.calibration and self.calibration.to_dict(),
             **self.clinical.to_dict(),

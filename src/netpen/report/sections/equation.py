@@ -39,7 +39,8 @@ def add(page: Page, model: FittedModel, horizon: float | None) -> None:
     """`horizon` is the time at which the report assesses risks."""
     _add_covariates(page, model)
     if model.baseline is not None:
-        _add_baseline(page, model.baseline, [horizon, model.horizon], model.time_unit)
+        tables = baseline_tables(model.baseline, [horizon, model.horizon], model.time_unit)
+        page.table("baseline", *tables)
     preparation = model.preparation
     page.section(
         "equation",
@@ -84,9 +85,10 @@ def _add_covariates(page: Page, model: FittedModel) -> None:
     page.table("covariates", table, pd.DataFrame(shown))
 
 
-def _add_baseline(
-    page: Page, baseline: Baseline, horizons: list[float | None], time_unit: str | None
-) -> None:
+def baseline_tables(
+    baseline: Baseline, horizons: list[float | None], time_unit: str | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Survival at a score of 0: in full, and as the page shows it."""
     events = np.concatenate([hazard.times for hazard in baseline.hazards.values()])
     rounded = [float(f"{time:.1g}") for time in np.quantile(events, _EVENT_QUANTILES)]
     times = np.unique([*rounded, *filter(None, horizons)])
@@ -98,6 +100,4 @@ def _add_baseline(
         columns=lambda time: f"S({time_text(time, time_unit).removeprefix('time ')})",
     )
     long = table.stack().reset_index(name="survival")
-    page.table(
-        "baseline", long, shown.reset_index(names="Stratum" if len(strata) > 1 else "Patients")
-    )
+    return long, shown.reset_index(names="Stratum" if len(strata) > 1 else "Patients")
