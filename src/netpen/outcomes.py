@@ -88,7 +88,8 @@ def survival(
     given = {name: values for name, values in given.items() if values is not None}
     shapes = {name: np.shape(values) for name, values in given.items()}  # type: ignore[arg-type]
     if len(set(shapes.values())) > 1 or len(shapes["time"]) != 1:
-        raise InputError(f"A survival outcome needs one value a sample, but has shapes {shapes}.")
+        found = ", ".join(f"{name} has shape {shape}" for name, shape in shapes.items())
+        raise InputError(f"A survival outcome needs one value a sample, but {found}.")
     indexes = [values.index for values in given.values() if isinstance(values, pd.Series)]
     if any(is_reordered(index, indexes[0]) for index in indexes):
         raise InputError("The parts of the outcome list their samples in different orders.")

@@ -15,12 +15,12 @@ from netpen.cohorts.join import join_clinical
 from netpen.cohorts.patients import Rows
 from netpen.io.clinical import ClinicalTable, as_table
 from netpen.io.measurements import Measurements
-from netpen.io.source import FilePath, Notes, naming
+from netpen.io.source import FilePath, naming
 from netpen.network import Network
 from netpen.preprocessing import CategoricalCovariate, Preparation
 from netpen.preprocessing.covariates import encode_covariate, learn_covariate
 from netpen.preprocessing.preparation import Covariate
-from netpen.typing import Array, Floats
+from netpen.typing import Array, Floats, Notes
 
 # Notes under headings, in the order in which things were done. It is plain JSON.
 Account: TypeAlias = dict[str, Notes]

@@ -18,7 +18,7 @@ from netpen.typing import Array, Notes
 
 def choose_id_map(ids: Array, id_maps: Sequence[IdMap], *, is_used: bool) -> IdMap | None:
     """The map for the expression file's ids. Maps that nothing `is_used` for are refused."""
-    id_map = best_id_map(map(plain_id, ids), id_maps)
+    id_map = best_id_map(map(plain_id, ids), id_maps) if id_maps else None
     if id_maps and id_map is None and not is_used:
         raise InputError(
             f"The id map fits neither its genes, which have ids such as "

@@ -9,13 +9,13 @@ from netpen.errors import InputError, list_some
 from netpen.io.expression import read_gene_list
 from netpen.io.formats.gmt import GeneSets
 from netpen.io.networks import default_network
-from netpen.io.source import FilePath, Notes, naming
+from netpen.io.source import FilePath, naming
 from netpen.network import Network
 from netpen.network.graph import MIN_OVERLAP
 from netpen.network.labels import as_labels
 from netpen.preprocessing.gene_names import match_genes, spelt_as
 from netpen.preprocessing.genes import IdMap, best_id_map
-from netpen.typing import Array, Mask, Matrix
+from netpen.typing import Array, Mask, Matrix, Notes
 
 _DEFAULT_NETWORK = "human STRING v12.0 at a score of 800 or more, which ships with netpen"
 

@@ -10,11 +10,11 @@ import pandas as pd
 
 from netpen.errors import InputError, list_some
 from netpen.io.clinical import ClinicalTable
-from netpen.io.source import Notes, naming
+from netpen.io.source import naming
 from netpen.io.table import Table, name_key, no_such_column
 from netpen.preprocessing.cells import is_missing, level_key
 from netpen.preprocessing.sample_ids import SAMPLE_NAME, match_samples
-from netpen.typing import Array
+from netpen.typing import Array, Notes
 
 # Columns that say whose sample it is, and of what, under the names that portals give them.
 _PATIENT_NAMES = ("patient_id", "_patient", "case_submitter_id", "case_id")

@@ -13,7 +13,7 @@ from netpen.errors import InputError, list_some
 from netpen.io.expression import ExpressionOptions, load_expression
 from netpen.io.formats.id_map import read_id_map
 from netpen.io.measurements import Measurements
-from netpen.io.source import FilePath, Notes, naming
+from netpen.io.source import FilePath, naming
 from netpen.models.features import Located
 from netpen.models.fitted import FittedModel
 from netpen.models.plausibility import LACKS_GENES, OFF_SCALE, lacks_genes, sample_faults
@@ -28,7 +28,7 @@ from netpen.preprocessing.rescaling import (
 )
 from netpen.preprocessing.scales import refuse_two_scales
 from netpen.preprocessing.transforms import refuse_unlogged
-from netpen.typing import Array, Floats, Indices, Mask
+from netpen.typing import Array, Floats, Indices, Mask, Notes
 
 _MOST_DENSE_CELLS = 10_000_000
 

@@ -9,10 +9,9 @@ import pandas as pd
 
 from netpen.cohorts.join import PATIENT, SAMPLE_TYPE
 from netpen.errors import InputError, list_some
-from netpen.io.source import Notes
 from netpen.preprocessing.cells import is_missing
 from netpen.preprocessing.sample_ids import parse_barcode
-from netpen.typing import Array, Indices, Mask
+from netpen.typing import Array, Indices, Mask, Notes
 
 _NORMAL = re.compile(r"(?i)\bnormal|_normal|adjacent|non[- ]?tumou?r")
 _PRIMARY = re.compile(r"(?i)primary|diagnos|initial|baseline|\bpre[-_ ]?treat")

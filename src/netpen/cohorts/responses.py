@@ -8,7 +8,6 @@ import pandas as pd
 from netpen.cohorts.columns import Columns
 from netpen.cohorts.patients import Rows
 from netpen.errors import InputError, list_some
-from netpen.io.source import Notes
 from netpen.outcomes import refuse_samples, survival
 from netpen.preprocessing import BinaryOutcome, ContinuousOutcome, SurvivalOutcome
 from netpen.preprocessing.cells import column_levels, column_numbers
@@ -22,7 +21,7 @@ from netpen.preprocessing.outcomes import (
 )
 from netpen.preprocessing.preparation import Outcome
 from netpen.preprocessing.subgroups import MAX_SUBGROUPS, subgroups_of
-from netpen.typing import Array, Floats, Mask
+from netpen.typing import Array, Floats, Mask, Notes
 
 FAMILY = {"survival": "cox", "continuous": "linear", "binary": "logistic"}
 

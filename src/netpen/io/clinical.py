@@ -68,7 +68,7 @@ def read_clinical(path: FilePath, *more: FilePath, id_column: str | None = None)
     path : str or path
         A table (Xena's, GDC's and cBioPortal's too), or a file that describes its samples: a GEO
         series matrix or SOFT file, GCT 1.3, h5ad, or R's ExpressionSet or SummarizedExperiment.
-    *more : str or path
+    more : str or path
         Tables to join on the id column that they share, such as cBioPortal's table of samples.
     id_column : str, optional
         The column of ids. By default the one named like a sample's id, or else the first.

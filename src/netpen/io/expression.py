@@ -17,14 +17,14 @@ from netpen.io.formats.r_data import read_r_expression
 from netpen.io.formats.tables import read_table
 from netpen.io.measurements import Clues, Measurements, from_table, may_be_values
 from netpen.io.sample_names import readings
-from netpen.io.source import FilePath, Notes, Source, naming, reading
+from netpen.io.source import FilePath, Source, naming, reading
 from netpen.io.unpacking import HDF5, R_DATA
 from netpen.preprocessing import Transform
 from netpen.preprocessing.gene_names import renaming_notes, to_symbols
 from netpen.preprocessing.gene_values import to_genes
 from netpen.preprocessing.genes import IdMap, plain_id
 from netpen.preprocessing.preparation import TransformName
-from netpen.typing import Array, Matrix
+from netpen.typing import Array, Matrix, Notes
 
 _FORMATS_WITH_LAYERS = ("h5ad", "R", "one sample's counts")
 

@@ -11,13 +11,12 @@ import pandas as pd
 from scipy import sparse
 
 from netpen.errors import InputError, list_some
-from netpen.io.source import Notes
 from netpen.io.table import Table, name_key
 from netpen.preprocessing.cells import is_missing, is_number
 from netpen.preprocessing.gene_names import share_of_human_genes
 from netpen.preprocessing.genes import is_total, plain_id
 from netpen.preprocessing.sample_ids import SAMPLE_NAME, match_samples, share_of_portal_ids
-from netpen.typing import Array, Floats, Matrix
+from netpen.typing import Array, Floats, Matrix, Notes
 
 SYMBOL_NAME = re.compile(
     r"(hugo|hgnc|mgi|gene|official|approved|official_gene)?_?symbols?|(external_)?gene_?name"
@@ -228,7 +227,10 @@ def _find_orientation(header: Array, annotations: dict[str, Array], clues: Clues
         (clues.sample_share, "rows", "columns"),
         (clues.gene_share, "columns", "rows"),
     ):
-        across, down = share(header), max(map(share, annotations.values()))
+        across = share(header)
+        # Once most of the header matches, the first rows can tell whether they do as well.
+        judged = slice(1000 if across > 0.5 else None)
+        down = max(share(labels[judged]) for labels in annotations.values())
         if across != down:
             return side_if_header if across > down else other_side
         if across:

@@ -16,10 +16,11 @@ from netpen.io.formats import biogrid, edge_list, gmt, kgml, sif, string
 from netpen.io.formats.graphml import read_graphml
 from netpen.io.formats.tables import read_table
 from netpen.io.formats.xml import is_xml, parse_xml
-from netpen.io.source import FilePath, Notes, Source, naming, reading
+from netpen.io.source import FilePath, Source, naming, reading
 from netpen.network import Network
 from netpen.preprocessing.gene_names import GENE_TABLE
 from netpen.preprocessing.genes import IdMap, is_date
+from netpen.typing import Notes
 
 
 @dataclass(frozen=True)

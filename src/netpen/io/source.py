@@ -18,7 +18,6 @@ import pyarrow as pa
 from netpen.errors import InputError
 from netpen.io import limits
 from netpen.io.unpacking import BINARY, load, own_copy
-from netpen.typing import Notes as Notes
 
 FilePath: TypeAlias = str | os.PathLike[str]
 

@@ -15,9 +15,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from netpen.errors import InputError, list_some
-from netpen.io.source import Notes
 from netpen.preprocessing.cells import NUMBER_ADVICE, has_decimal_commas, parse_numbers
-from netpen.typing import Array, Floats
+from netpen.typing import Array, Floats, Notes
 
 _CELLS_JUDGED = 500_000
 # GDC puts the name of its own table before a column's, and Xena puts it after.

@@ -22,6 +22,17 @@ def write_table(table: pd.DataFrame, path: FilePath) -> None:
 
     A list is joined by semicolons. Text that a spreadsheet would run as a formula gets an
     apostrophe before it.
+
+    Parameters
+    ----------
+    table : DataFrame
+    path : path
+
+    Examples
+    --------
+    >>> netpen.report.write_table(pd.DataFrame({"gene": ["=A1"], "score": [0.5]}), "genes.csv")
+    >>> open("genes.csv").read().split()
+    ['gene,score', "'=A1,0.5"]
     """
     separator = "," if ".csv" in map(str.lower, Path(path).suffixes) else "\t"
     with writing(path):

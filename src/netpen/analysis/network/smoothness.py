@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from netpen.analysis.evaluation.cohorts_left_out import cohort_codes
 from netpen.analysis.network.one_gene import ScoreEffects, exact_effects
 from netpen.analysis.study import Study, plain_estimator, seeded_batches
 from netpen.analysis.wording import p_text
@@ -157,8 +158,8 @@ def smoothness_test(
 class _ShuffledStudy(Study):
     @cached_property
     def effects(self) -> ScoreEffects:
-        family = self.whole.family
-        return ScoreEffects(self.whole, self.subjects, stratum_codes(family.y))
+        strata, cohorts = stratum_codes(self.whole.family.y), cohort_codes(self)
+        return ScoreEffects(self.whole, self.subjects, strata * (cohorts.max() + 1) + cohorts)
 
     @cached_property
     def _links(self) -> tuple[Indices, sparse.csr_array]:

@@ -7,9 +7,10 @@ import pyarrow as pa
 from netpen.errors import InputError, list_some
 from netpen.io.formats.delimited import find_body
 from netpen.io.formats.edge_list import number_nodes
-from netpen.io.source import Notes, Source
+from netpen.io.source import Source
 from netpen.io.table import name_key
 from netpen.network import Network
+from netpen.typing import Notes
 
 HUMAN = 9606
 _COLUMNS = (

@@ -13,9 +13,10 @@ from pyarrow import csv
 from netpen.errors import InputError
 from netpen.io import limits
 from netpen.io.layout import HeaderTest, Row, find_layout, find_separator, split_line
-from netpen.io.source import Notes, Source
+from netpen.io.source import Source
 from netpen.io.table import Table
 from netpen.preprocessing.cells import is_missing, is_number
+from netpen.typing import Notes
 
 _COMMON_MISSING = ["", "NA", "NaN", "nan", "null", "NULL", "N/A"]
 _LINES_JUDGED = 1000

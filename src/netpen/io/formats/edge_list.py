@@ -11,12 +11,11 @@ import pyarrow.compute as pc
 
 from netpen.errors import InputError, list_some
 from netpen.io.layout import Row
-from netpen.io.source import Notes
 from netpen.io.table import Table, name_key
 from netpen.network import Network
 from netpen.preprocessing.cells import is_missing, is_number, level_key
 from netpen.preprocessing.genes import plain_id
-from netpen.typing import Array, Floats, Indices
+from netpen.typing import Array, Floats, Indices, Notes
 
 _END = (
     r"(gene|protein|node|vertex|interactor|symbol|id|name|entrez|item|var|v|x|preferred|official"

@@ -7,10 +7,10 @@ import pyarrow as pa
 
 from netpen.errors import InputError, list_some
 from netpen.io.formats.edge_list import read_signs, read_weights
-from netpen.io.source import Notes
 from netpen.io.table import Table
 from netpen.network import Network
 from netpen.preprocessing.genes import plain_id
+from netpen.typing import Notes
 
 _NAME_ATTRIBUTES = ("name", "shared name", "symbol", "label")
 

@@ -4,11 +4,12 @@ import re
 
 from netpen.errors import InputError
 from netpen.io.formats.edge_list import is_edge_header
-from netpen.io.source import Notes, Source
+from netpen.io.source import Source
 from netpen.io.table import name_key
 from netpen.network import Network
 from netpen.preprocessing.cells import is_number
 from netpen.preprocessing.genes import plain_id
+from netpen.typing import Notes
 
 _RELATION = re.compile(
     r"p[pdrm]|[gc][lr]|mp|rc|interacts[- ]with|in-complex-with|catalysis-precedes|neighbor-of"

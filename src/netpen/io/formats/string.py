@@ -12,10 +12,10 @@ import pyarrow as pa
 from netpen.errors import InputError, list_some
 from netpen.io.formats.delimited import Body, find_body
 from netpen.io.formats.edge_list import number_nodes
-from netpen.io.source import FilePath, Notes, Source, reading
+from netpen.io.source import FilePath, Source, reading
 from netpen.io.table import name_key
 from netpen.network import Network
-from netpen.typing import Array, Floats
+from netpen.typing import Array, Floats, Notes
 
 DEFAULT_MIN_SCORE = 700
 _COLUMNS = ("protein1", "protein2", "combined_score")
