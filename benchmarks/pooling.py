@@ -126,15 +126,12 @@ def commands(data, out):
             for name in names
         ]
         (out / file).write_text("\n".join(['time = "time"\nevent = "event"\n', *tables]))
+    fit = ["fit", "--cohorts", out / "training.toml", "--out", out / "fit"]
     # The signature is chosen among the genes that the new cohorts measure.
-    measured = {gene for name in VALIDATION for gene in load(data, name)[0]}
-    (out / "measured.txt").write_text("\n".join(sorted(measured)))
-    fit = ["fit", "--cohorts", out / "training.toml", "--restrict-genes", out / "measured.txt"]
+    for name in VALIDATION:
+        fit += ["--restrict-genes", data / "cohorts" / name / "expression.tsv.gz"]
     validate = ["validate", out / "fit", "--signature", "--cohorts", out / "new.toml"]
-    for command in (
-        [*fit, "--out", out / "fit"],
-        [*validate, "--fill-missing-genes", "--out", out / "validation"],
-    ):
+    for command in (fit, [*validate, "--out", out / "validation"]):
         print("netpen", *command, flush=True)
         try:
             main([*map(str, command), "--overwrite"])

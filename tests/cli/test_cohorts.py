@@ -94,6 +94,7 @@ def test_repeated_files_and_a_batch_column_fit_as_the_python_pool_does(run, stud
     whole.clinical = pd.concat([one.clinical.assign(lab=name) for name, one in studies.items()])
     whole.write()
     assert "name its column with --batch" in run(f"check {files('A')} {SURVIVAL}", 2)
+    assert "own level" in run(f"check {files('A')} {SURVIVAL} --batch lab --covariates lab", 2)
     run(f"fit {files('A')} {SURVIVAL} --batch lab {QUICK}")
     np.testing.assert_allclose(netpen.load("fit").coef_, expected, atol=1e-6)
     assert "two scales" in run(f"predict fit {files('A')} --out p.tsv", 2)

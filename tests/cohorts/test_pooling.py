@@ -181,4 +181,6 @@ def test_differences_between_cohorts_earn_no_credit(family):
     study = netpen.pool(given)
     result = netpen.evaluate(estimator, study.X, study.y, baselines=[])
     assert not (result.genes_help or result.beats_chance or result.cohorts_left_out.beats_chance)
+    if result.clinical.accuracy is not None:
+        assert result.clinical.accuracy.discrimination["model_low"].max() < 0.5
     assert result.estimates["covariates"].value == pytest.approx(result.outcome.chance, abs=1e-6)

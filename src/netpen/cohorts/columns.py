@@ -128,6 +128,11 @@ class Columns:
         subgroups = list(dict.fromkeys(map(resolve, self.subgroups)))
         lists = {"covariates": covariates, "categorical": categorical, "subgroups": subgroups}
         columns = replace(self, **lists, **singles)  # type: ignore[arg-type]
+        if columns.batch in covariates:
+            raise InputError(
+                f"Each `batch` gets its own level of risk, so {columns.batch!r} cannot be a "
+                "covariate too."
+            )
         roles = [name_key(name) for name in (*columns.outcome_names, *covariates, *subgroups)]
         if repeated := [
             name

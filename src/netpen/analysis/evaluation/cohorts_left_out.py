@@ -11,7 +11,8 @@ from netpen.analysis.across_cohorts import EFFECT, AcrossCohorts, CohortResult
 from netpen.analysis.clinical.associations import TRAINING_ALLOWANCE
 from netpen.analysis.regression import Regression
 from netpen.analysis.study import Study
-from netpen.preprocessing.pooled_scale import is_indicator
+from netpen.preprocessing import CategoricalCovariate
+from netpen.preprocessing.pooled_scale import indicator_name, is_indicator
 from netpen.tuning.folds import Split
 from netpen.typing import Floats, Indices
 
@@ -31,6 +32,15 @@ def clinical_columns(study: Study) -> Indices:
     if inputs.cohorts is not None and inputs.names.labels is not None:
         is_free &= ~is_indicator(inputs.names.labels)
     return np.flatnonzero(is_free)
+
+
+def cohort_codings(study: Study) -> list[CategoricalCovariate]:
+    """The cohort as a category, by which the columns of its intercepts can be read."""
+    if study.inputs.cohorts is None:
+        return []
+    first, *others = pd.unique(study.inputs.cohorts)
+    features = {name: indicator_name(name) for name in others}
+    return [CategoricalCovariate(column="Cohort", reference=first, features=features)]
 
 
 def cohort_splits(study: Study) -> list[Split]:

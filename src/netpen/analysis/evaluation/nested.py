@@ -25,6 +25,7 @@ from netpen.analysis.evaluation.cohorts_left_out import (
     across_cohorts,
     clinical_columns,
     cohort_codes,
+    cohort_codings,
     cohort_splits,
     uninformed_levels,
 )
@@ -153,7 +154,12 @@ def evaluate(
         fitted = getattr(study.estimator, "model_", None)
         covariates = clinical_columns(study)
         codings = fitted.preparation.covariates if fitted and fitted.preparation else ()
-        patients = Patients.of(study, covariates, codings, subgroups)
+        patients = Patients.of(
+            study,
+            np.flatnonzero(study.inputs.factors == 0),
+            [*codings, *cohort_codings(study)],
+            subgroups,
+        )
         seeds = task_seeds(random_state, n_repeats + 1)
         splits = [split for seed in seeds[1:] for split in make_splits(study.whole, cv, seed)]
         has_network = study.estimator.may_use_network(study.whole.network)

@@ -260,7 +260,7 @@ class Evaluation:
             predicted=predicted,
             horizon=self.horizon,
             time_unit=self.time_unit,
-            folds=folds,
+            folds=table.groupby([x for x in ("fold", "cohort") if x in table]).ngroup().to_numpy(),
         )
 
     def _predicted(self, method: str) -> Floats | None:
