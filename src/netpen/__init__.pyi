@@ -22,10 +22,13 @@ from .io import read_gene_sets as read_gene_sets
 from .io import read_network as read_network
 from .models import FittedModel as FittedModel
 from .models import NetworkCox as NetworkCox
+from .models import NetworkCoxBayes as NetworkCoxBayes
 from .models import NetworkCoxCV as NetworkCoxCV
 from .models import NetworkLinear as NetworkLinear
+from .models import NetworkLinearBayes as NetworkLinearBayes
 from .models import NetworkLinearCV as NetworkLinearCV
 from .models import NetworkLogistic as NetworkLogistic
+from .models import NetworkLogisticBayes as NetworkLogisticBayes
 from .models import NetworkLogisticCV as NetworkLogisticCV
 from .models import load as load
 from .models import save as save

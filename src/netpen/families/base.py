@@ -91,6 +91,10 @@ class Family(ABC):
         """The same family with `shift` added to its offset."""
         return self._with(self.y, self.weight, self.offset + shift)
 
+    def reweighted(self, weight: Floats) -> Self:
+        """The same family with other weights."""
+        return self._with(self.y, weight, self.offset)
+
     def _with(self, y: Array, weight: Floats, offset: Floats) -> Self:
         return type(self)(y, weight, offset)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from copy import copy
 from functools import cached_property
 
@@ -61,6 +62,15 @@ class Training:
         values = np.empty((len(columns), len(self.rows)))
         self.design.gather(columns, values)
         return values
+
+    def warn_of_held(self) -> None:
+        if len(self.held):
+            warnings.warn(
+                f"The unpenalized columns {self.inputs.names.describe(self.held)} predict "
+                "the outcome of some samples perfectly, as a level with no event does. The data "
+                "give no size for their coefficients, so a weak prior sets it. Merge rare levels.",
+                stacklevel=4,
+            )
 
     @cached_property
     def row_totals(self) -> Floats:

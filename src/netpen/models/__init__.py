@@ -1,5 +1,6 @@
 """The estimators, their cross-validation, and the model file."""
 
+from netpen.models.bayesian import NetworkCoxBayes, NetworkLinearBayes, NetworkLogisticBayes
 from netpen.models.estimators import (
     NetworkCox,
     NetworkCoxCV,
@@ -15,10 +16,13 @@ from netpen.models.storage import load, save
 __all__ = [
     "FittedModel",
     "NetworkCox",
+    "NetworkCoxBayes",
     "NetworkCoxCV",
     "NetworkLinear",
+    "NetworkLinearBayes",
     "NetworkLinearCV",
     "NetworkLogistic",
+    "NetworkLogisticBayes",
     "NetworkLogisticCV",
     "load",
     "save",

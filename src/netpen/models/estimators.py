@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from netpen.models.base import NetworkEstimator
+from netpen.models.bayesian import Bayesian
 from netpen.models.penalized import CrossValidated, FixedAlpha
 from netpen.models.predictions import CoxPredictions, LogisticPredictions, MeanPredictions
 from netpen.models.signatures import Signature
@@ -203,7 +204,7 @@ class NetworkLogisticCV(CrossValidated, LogisticPredictions):
 # Those that a model file can name.
 ESTIMATORS: dict[str, type[NetworkEstimator]] = {
     kind.__name__: kind
-    for way in (FixedAlpha, CrossValidated, Signature)
+    for way in (FixedAlpha, CrossValidated, Bayesian, Signature)
     for kind in way.__subclasses__()
 }
 

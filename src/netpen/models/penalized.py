@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Literal, Self
@@ -79,13 +78,7 @@ class Penalized(NetworkEstimator):
         self.penalty = shuffled if isinstance(self.penalty, list | tuple) else shuffled[0]
 
     def _keep(self, training: Training, fit: Fit, **method: Any) -> Self:
-        if len(training.held):
-            warnings.warn(
-                f"The unpenalized columns {training.inputs.names.describe(training.held)} predict "
-                "the outcome of some samples perfectly, as a level with no event does. The data "
-                "give no size for their coefficients, so a weak prior sets it. Merge rare levels.",
-                stacklevel=3,
-            )
+        training.warn_of_held()
         record = PenalizedFit.of(training, kkt=float(fit.kkt), **method)
         self.model_ = FittedModel.of(training, fit, record)
         return self

@@ -16,6 +16,7 @@ from netpen.families.names import family_named
 from netpen.files import replacing
 from netpen.models import options, records
 from netpen.models.base import NetworkEstimator, fitted_model
+from netpen.models.bayesian_fit import BayesianFit
 from netpen.models.estimators import ESTIMATORS
 from netpen.models.features import Features
 from netpen.models.fingerprints import Fingerprints
@@ -30,7 +31,9 @@ from netpen.version import __version__
 FORMAT = "netpen-model"
 FORMAT_VERSION = 2
 
-_METHODS: dict[str, type[Method]] = {method.kind: method for method in (PenalizedFit, SignatureFit)}
+_METHODS: dict[str, type[Method]] = {
+    method.kind: method for method in (PenalizedFit, BayesianFit, SignatureFit)
+}
 
 
 def save(model: NetworkEstimator, path: str | os.PathLike[str]) -> None:

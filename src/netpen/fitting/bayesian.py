@@ -1,0 +1,81 @@
+"""The Bayesian model on one set of training rows: from `Training` to arrays, and back."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+
+from netpen.errors import InputError
+from netpen.families.base import Family
+from netpen.families.newton import fit_small
+from netpen.fitting.fitter import Fit, on_callers_scale
+from netpen.fitting.training import Training
+from netpen.sampling.genes import scale_genes
+from netpen.sampling.posterior import Effort, Posterior, sample_posterior
+from netpen.sampling.problem import Problem
+from netpen.solvers.solver import Solution
+from netpen.typing import Array, Floats, Indices
+
+# The work grows with the cube of the smaller side of X, and the memory with its square.
+MOST_ON_SMALLER_SIDE = 10_000
+MOST_COVARIATES = 1_000
+
+
+def refusal(y: Array, gene_count: int, covariate_count: int) -> str | None:
+    """Why the Bayesian model cannot take these data, if it cannot."""
+    if "start" in (y.dtype.names or ()):
+        return "The Bayesian model does not take start times."
+    if min(len(y), gene_count) > MOST_ON_SMALLER_SIDE:
+        return (
+            f"The Bayesian model takes at most {MOST_ON_SMALLER_SIDE:,} samples or as many genes, "
+            f"and there are {len(y):,} and {gene_count:,}."
+        )
+    if covariate_count > MOST_COVARIATES:
+        return f"The Bayesian model takes at most {MOST_COVARIATES:,} unpenalized columns."
+    return None
+
+
+def fit_bayesian(
+    training: Training, subjects: Indices, effort: Effort, advance: Callable[[int], None]
+) -> tuple[Fit, Posterior]:
+    """The posterior's arrays have one entry for each of `training.null.penalized`."""
+    null, genes = training.null, training.null.penalized
+    if not len(genes):
+        raise InputError("No gene varies between the samples, so there is nothing to learn.")
+    family, samples = _one_vote_each(training.family, subjects)
+    covariates = _covariates(training)
+    scaled = scale_genes(
+        lambda band: training.columns(genes[band]), len(family), training.design.deviation[genes]
+    )
+    null_score = fit_small(family, covariates).eta - family.offset
+    problem = Problem(family, samples, scaled, covariates, null_score)
+    posterior = sample_posterior(problem, _adjacency(training, genes), effort, advance)
+
+    coef = posterior.coef
+    gene_score = scaled.values @ (coef / scaled.shrink).astype(np.float32)
+    free = fit_small(family.shifted(gene_score), covariates).coef
+    columns, values = np.append(genes, null.free), np.append(coef, free)
+    order = np.argsort(columns)
+    solution = Solution(columns[order], values[order], np.nan, np.nan)
+    return on_callers_scale(solution, training), posterior
+
+
+def _one_vote_each(family: Family, subjects: Indices) -> tuple[Family, float]:
+    """The family with a subject's rows sharing one weight, and the effective number of subjects."""
+    weight = family.weight / np.bincount(subjects)[subjects]
+    each = np.bincount(subjects, weight)
+    return family.reweighted(weight), float(each.sum() ** 2 / (each @ each))
+
+
+def _covariates(training: Training) -> Floats:
+    """rows x the null fit's free columns, of which the intercept is the last."""
+    free = training.null.free
+    given = training.columns(free[free < training.design.n_columns])
+    return np.column_stack([given.T, np.ones((len(training.rows), len(free) - len(given)))])
+
+
+def _adjacency(training: Training, genes: Indices) -> sparse.csr_array:
+    if training.network is None:
+        return sparse.csr_array((len(genes), len(genes)))
+    adjacency = training.network.adjacency
+    return adjacency if len(genes) == adjacency.shape[0] else adjacency[genes][:, genes]

@@ -1,0 +1,94 @@
+"""The whole fit: expand the likelihood, sample, and repeat until the answer stands still."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from netpen.sampling.groups import Group, find_groups
+from netpen.sampling.prior import default_prior
+from netpen.sampling.problem import LocalProblem, Problem
+from netpen.sampling.sampler import Sampler
+from netpen.typing import Floats
+
+PILOT_SWEEPS, LEAST_SWEEPS = 50, 200
+_MOST_EXPANSIONS = 15
+# The expansion stands once the mean is this near, as a share of the posterior's own variance.
+_SETTLED = 0.1
+_LARGEST_FIT_ERROR = 0.1
+
+
+class Effort(NamedTuple):
+    max_sweeps: int  # a chain, warming up included
+    max_error: float  # the Monte Carlo standard error of a probability at which to stop
+    seed: int
+    n_jobs: int | None = 1
+
+
+class Posterior(NamedTuple):
+    coef: Floats  # p: the mean, for the standardized genes
+    probabilities: Floats  # p
+    hub_probabilities: Floats  # p
+    errors: Floats  # p: Monte Carlo standard errors of `probabilities`
+    network_probability: float
+    network_error: float
+    groups: list[Group]
+    log_evidence: float  # for a diffuse signal, against none
+    sweeps: int  # a chain
+    has_converged: bool
+
+
+def sample_posterior(
+    problem: Problem,
+    adjacency: sparse.csr_array,
+    effort: Effort,
+    advance: Callable[[int], None] = lambda sweeps: None,
+) -> Posterior:
+    """`adjacency` (p x p) holds the edge weights. `advance` hears of each batch of sweeps."""
+    genes = problem.genes
+    prior = default_prior(len(genes.shrink), adjacency.nnz > 0)
+    local = LocalProblem(problem, prior, problem.null_score)
+    log_evidence = local.log_evidence_of_background()
+    sampler = Sampler(prior, adjacency, effort.seed, effort.n_jobs)
+    sampler.restart(local.data)
+
+    spent, expansions, is_warm, batch = 0, 0, False, PILOT_SWEEPS
+    while True:
+        made = sampler.advance(batch)
+        spent += made
+        advance(made)
+        coef = local.coefficients(sampler.effects + sampler.background_effects(genes.slab_unit))
+        mean = local.score(coef)
+        is_settled = local.is_exact or local.distance(mean) <= _SETTLED * sampler.uncertainty + 1
+        has_converged = is_warm and is_settled and _agree(sampler, effort.max_error)
+        left = effort.max_sweeps - spent
+        if has_converged or left <= 0:
+            break
+        # Draws are dropped only while there is time to replace them.
+        if not is_settled and expansions < _MOST_EXPANSIONS and left > spent / 2:
+            expansions += 1
+            local = LocalProblem(problem, prior, local.toward(mean))
+            sampler.restart(local.data)
+        elif not is_warm:
+            is_warm = True
+            sampler.restart(local.data)
+        batch = min(max(LEAST_SWEEPS, sampler.sweeps // 2) if is_warm else PILOT_SWEEPS, left)
+
+    return Posterior(
+        coef=coef * genes.shrink,
+        probabilities=sampler.probabilities,
+        hub_probabilities=sampler.hub_probabilities,
+        errors=sampler.gene_errors,
+        network_probability=sampler.network_probability if adjacency.nnz else 0.5,
+        network_error=sampler.network_error,
+        groups=find_groups(genes.values, sampler.probabilities, sampler.draws),
+        log_evidence=log_evidence,
+        sweeps=spent,
+        has_converged=has_converged,
+    )
+
+
+def _agree(sampler: Sampler, max_error: float) -> bool:
+    worst = max(sampler.gene_errors.max(), sampler.network_error)
+    return bool(worst <= max_error and sampler.fit_error <= _LARGEST_FIT_ERROR)

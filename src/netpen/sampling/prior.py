@@ -1,0 +1,64 @@
+"""The model's prior. Effects are per standard deviation: log hazards, log odds, or SDs of y."""
+
+import numpy as np
+from scipy import sparse
+
+from netpen.sampling.arrays import Grid, Links, Prior
+from netpen.typing import Floats
+
+# Each is a median, and a standard deviation of the logarithm.
+BACKGROUND = (0.2, 2.0)
+SMALL_SIZE, LARGE_SIZE = (0.2, 0.7), (0.5, 0.8)
+SMALL_COUNT, LARGE_COUNT = (2.0, 1.5), (1.0, 1.5)
+REACH = (8.0, 2.0)
+SMALL_SPREAD, LARGE_SPREAD = 0.5, 0.6
+# However few neighbours a hub has, none is sure to be recruited.
+MOST_RECRUITED = 0.95
+
+
+def default_prior(gene_count: int, has_edges: bool) -> Prior:
+    sizes = np.geomspace(0.06, 8, 28)
+    reaches = _log_normal(np.array([1.0, 2, 4, 6, 8, 10, 14, 20]), *REACH)
+    return Prior(
+        background=_with_zero(_log_normal(np.geomspace(0.004, 100, 27), *BACKGROUND), 0.1),
+        small_size=_log_normal(sizes, *SMALL_SIZE),
+        large_size=_log_normal(sizes, *LARGE_SIZE),
+        small_rate=_rates(np.geomspace(0.1, 300, 14), gene_count, *SMALL_COUNT),
+        large_rate=_rates(np.geomspace(0.05, 50, 12), gene_count, *LARGE_COUNT),
+        reach=_with_zero(reaches, 0.5) if has_edges else Grid(np.zeros(1), np.zeros(1)),
+        hub_share=Grid(np.array([0.15, 0.5, 0.9]), np.log([0.15, 0.3, 0.55])),
+        small_spread=SMALL_SPREAD,
+        large_spread=LARGE_SPREAD,
+        noise_shape=0.5,
+        noise_rate=0.005,
+    )
+
+
+def _log_normal(values: Floats, median: float, log_deviation: float) -> Grid:
+    weights = np.exp(-0.5 * (np.log(values / median) / log_deviation) ** 2)
+    return Grid(values, np.log(weights / weights.sum()))
+
+
+def _rates(counts: Floats, gene_count: int, median: float, log_deviation: float) -> Grid:
+    """From the numbers of genes expected. Even among a handful, most are expected to have none."""
+    among = max(gene_count, 20)
+    return _log_normal(counts[counts <= among / 2] / among, median / among, log_deviation)
+
+
+def _with_zero(grid: Grid, chance: float) -> Grid:
+    log_prior = np.append(np.log(chance), grid.log_prior + np.log1p(-chance))
+    return Grid(np.append(0.0, grid.values), log_prior)
+
+
+def link(adjacency: sparse.csr_array, reaches: Floats) -> Links:
+    """A hub recruits each neighbour with a chance of about reach / degree, more by a heavy edge."""
+    degrees = np.diff(adjacency.indptr)
+    mean_weight = adjacency.sum(axis=1) / np.maximum(degrees, 1)
+    strength = adjacency.data / np.repeat(mean_weight, degrees)
+    recruited = np.minimum(reaches[:, None] / np.maximum(degrees, 1), MOST_RECRUITED)
+    return Links(
+        adjacency.indptr.astype(np.int64),
+        adjacency.indices.astype(np.uint32),
+        strength.astype(np.float32),
+        -np.log1p(-recruited) * (degrees > 0),
+    )

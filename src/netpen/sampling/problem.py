@@ -1,0 +1,84 @@
+"""The outcome, genes and covariates, and the least-squares problem that they make near a score."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logsumexp
+
+from netpen.families.base import Family
+from netpen.families.likelihood import mean_loss
+from netpen.sampling.arrays import Prior
+from netpen.sampling.expansion import Expansion
+from netpen.sampling.genes import Genes
+from netpen.sampling.rotation import rotate
+from netpen.typing import Floats
+
+_STEPS = np.append(0.6 ** np.arange(8), 0.0)
+
+
+class Problem(NamedTuple):
+    family: Family
+    samples: float  # how many independent samples the rows are worth
+    genes: Genes
+    covariates: Floats  # n x k, with the intercept if there is one. Their prior is flat
+    null_score: Floats  # n: their fit without any gene, offset left out
+
+
+class LocalProblem:
+    """The problem with its likelihood expanded at `score`. For a linear outcome that is exact."""
+
+    def __init__(self, problem: Problem, prior: Prior, score: Floats) -> None:
+        self.problem, self.prior, family = problem, prior, problem.family
+        self.expansion = expansion = Expansion(family, score, problem.samples)
+        self.is_exact = family.has_dispersion
+        # A linear outcome is put in units of what the covariates leave of it.
+        left = np.sqrt(expansion.residual @ expansion.residual / problem.samples)
+        self.unit = float(left) if self.is_exact and left > 0 else 1.0
+        self._covariates = expansion.whiten(problem.covariates)
+        self._outcome = expansion.residual + self._whiten(score)
+        self.data = rotate(
+            expansion.whiten(problem.genes.values),
+            self._covariates,
+            self._outcome / self.unit,
+            problem.genes.slab_unit,
+            prior.background.values,
+            round(problem.samples) if self.is_exact else 0,
+        )
+
+    def _whiten(self, score: Floats) -> Floats:
+        return self.expansion.whiten(score[:, None])[:, 0]
+
+    def coefficients(self, effects: Floats) -> Floats:
+        """The sampler's effects, as coefficients of the genes' `values`."""
+        return self.unit * self.problem.genes.slab_unit * effects
+
+    def score(self, coef: Floats) -> Floats:
+        """The score of these genes, with the covariates' best fit beside them."""
+        genes = (self.problem.genes.values @ coef.astype(np.float32)).astype(np.float64)
+        free = np.linalg.lstsq(self._covariates, self._outcome - self._whiten(genes))[0]
+        return genes + self.problem.covariates @ free
+
+    def distance(self, score: Floats) -> float:
+        """The squared distance from the expansion point, in standard errors."""
+        return float(np.sum(self._whiten(score - self.expansion.score) ** 2))
+
+    def toward(self, score: Floats) -> Floats:
+        """The furthest point on the way to `score` at which the expansion still roughly holds."""
+        start, family = self.expansion.score, self.problem.family
+        points = start + _STEPS[:, None] * (score - start)
+        loss = self.problem.samples * mean_loss(family, points + family.offset)
+        move = self._whiten(score - start)
+        bend = _STEPS**2 * (move @ move) / 2
+        shortfall = _STEPS * (move @ self.expansion.residual) - bend - (loss[-1] - loss)
+        return points[np.argmax(shortfall <= bend + 1)]
+
+    def log_evidence_of_background(self) -> float:
+        """The log Bayes factor of a background alone, against no effect of any gene."""
+        data, prior = self.data, self.prior
+        half = (data.weights @ data.outcome.astype(np.float64) ** 2 + data.leftover) / 2
+        shape = prior.noise_shape + data.noise_rows / 2
+        misfit = shape * np.log(prior.noise_rate + half) if data.noise_rows else half
+        log_likelihood, log_prior = data.log_weight / 2 - misfit, prior.background.log_prior[1:]
+        return float(
+            logsumexp(log_likelihood[1:] + log_prior) - logsumexp(log_prior) - log_likelihood[0]
+        )
