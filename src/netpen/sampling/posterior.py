@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
 from scipy import sparse
 
 from netpen.sampling.groups import Group, find_groups
