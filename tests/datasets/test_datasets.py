@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from scipy.special import expit
 
+import netpen
 from netpen import InputError, Network
 from netpen.datasets import make_pan, make_sun, plant_modules
 
@@ -166,3 +167,13 @@ def test_suns_censoring_can_be_set_and_leaves_the_failure_times():
     np.testing.assert_array_equal(stretched.y["time"][failed], plain.y["time"][failed])
     with pytest.raises(InputError, match="censored"):
         make_sun(censored=1)
+
+
+def test_the_made_up_hospitals_share_one_truth_on_two_platforms():
+    data = netpen.datasets.make_cohorts(netpen.default_network(), n_samples=200, n_genes=300)
+    assert np.count_nonzero(data.coef) == 22
+    for name, X in data.expression.items():
+        clinical, logged = data.clinical[name], np.log2(X + 1) if name == "east" else X
+        y = netpen.survival(clinical.iloc[:, 0], clinical["cause"] == "cancer")
+        assert netpen.metrics.concordance_index(y, logged @ data.coef[X.columns]) > 0.65
+    assert data.expression["east"].shape[1] < 280

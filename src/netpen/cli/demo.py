@@ -38,11 +38,11 @@ def demo(
     """Fit a simulated study, and see how many true genes are found."""
     from netpen.datasets import make_sun
     from netpen.report.output import staged
-    from netpen.report.results import SIMULATION_FILES, write_simulation
+    from netpen.report.simulation import simulation_tables, write_simulation
 
-    names = (*SIMULATION_FILES, *RESULT_FILES)
+    data = make_sun(model=4, random_state=seed)
+    names = (*simulation_tables(data), *RESULT_FILES)
     with staged(out, names, overwrite=overwrite) if out else TemporaryDirectory() as draft:
-        data = make_sun(model=4, random_state=seed)
         tell(f"Simulated Sun's Model 4, in which {len(data.true_genes)} genes affect survival.")
         folder = Path(draft).absolute()
         write_simulation(data, folder)

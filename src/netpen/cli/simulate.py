@@ -1,19 +1,30 @@
 """netpen simulate"""
 
 import shlex
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from netpen.cli.options import OutFolder, Overwrite, Seed, option
 from netpen.cli.terminal import show
+from netpen.errors import InputError
+
+_OUTCOMES = {
+    "sun": "--time time --event event",
+    "pan": "--outcome outcome",
+    "cohorts": "--time months --event status --covariates age,stage",
+}
 
 
 def simulate(
     *,
     design: Annotated[
-        Literal["sun", "pan"],
-        typer.Argument(case_sensitive=False, help="Sun's survival data, or Pan's linear data."),
+        Literal["sun", "pan", "cohorts"],
+        typer.Argument(
+            case_sensitive=False,
+            help="Sun's survival data, Pan's linear data, or a made-up study in three hospitals.",
+        ),
     ] = "sun",
     model: Annotated[
         int | None,
@@ -24,7 +35,9 @@ def simulate(
             "--setup",
         ),
     ] = None,
-    samples: Annotated[int | None, option("By default 200 for Sun, and 50 for Pan.", "N")] = None,
+    samples: Annotated[
+        int | None, option("By default 200 for Sun, 50 for Pan, 300 a cohort.", "N")
+    ] = None,
     modules: Annotated[
         int | None, option("Modules of 11 genes: by default 100 for Sun, and 10 for Pan.", "N")
     ] = None,
@@ -32,26 +45,30 @@ def simulate(
     out: OutFolder,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write a paper's simulation design as input files."""
-    from netpen.datasets import make_pan, make_sun
+    """Write simulated data as input files."""
+    from netpen import datasets, default_network
     from netpen.report.output import staged
-    from netpen.report.results import SIMULATION_FILES, write_simulation
+    from netpen.report.simulation import simulation_tables, write_simulation
 
     given = {
-        "model" if design == "sun" else "setup": model,
+        "setup" if design == "pan" else "model": model,
         "n_samples": samples,
         "n_modules": modules,
     }
     sizes = {name: value for name, value in given.items() if value is not None}
-    with staged(out, SIMULATION_FILES, overwrite=overwrite) as draft:
-        data = (make_sun if design == "sun" else make_pan)(**sizes, random_state=seed)
+    data: datasets.Dataset | datasets.SimulatedCohorts
+    if design != "cohorts":
+        make = datasets.make_sun if design == "sun" else datasets.make_pan
+        data, inputs = make(**sizes, random_state=seed), ["expression", "clinical", "network"]
+    elif model is None and modules is None:
+        data = datasets.make_cohorts(default_network(), **sizes, random_state=seed)
+        inputs = ["north/expression", "north/clinical"]
+    else:
+        raise InputError("--model and --modules go with the papers' designs only.")
+    with staged(out, list(simulation_tables(data)), overwrite=overwrite) as draft:
         write_simulation(data, draft)
-    files = (
-        f"--{name} {shlex.quote(str(out / f'{name}.tsv'))}"
-        for name in ("expression", "clinical", "network")
-    )
-    outcome = "--time time --event event" if design == "sun" else "--outcome outcome"
+    files = (f"--{Path(name).name} {shlex.quote(str(out / f'{name}.tsv'))}" for name in inputs)
     show(
-        f"Wrote {len(data.X):,} samples and {data.X.shape[1]:,} genes to {out}; truth.tsv has the "
-        f"true coefficients. Fit them with:\n  netpen fit {' '.join(files)} {outcome} --out results"
+        f"The files are in {out}; truth.tsv has the true coefficients. Fit them with:\n"
+        f"  netpen fit {' '.join(files)} {_OUTCOMES[design]} --out results"
     )

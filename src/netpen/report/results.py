@@ -21,11 +21,9 @@ from netpen.version import __version__
 
 if TYPE_CHECKING:
     from netpen.analysis import Evidence, Subnetworks, Validation
-    from netpen.datasets import Dataset
     from netpen.models.base import NetworkEstimator
     from netpen.models.fitted import FittedModel
 
-SIMULATION_FILES = ("expression.tsv", "clinical.tsv", "network.tsv", "truth.tsv")
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pandas", "pyarrow")
 
 
@@ -159,33 +157,3 @@ def _provenance(options: dict[str, Any], files: Iterable[FilePath]) -> dict[str,
 
 def write_json(content: dict[str, Any], path: Path) -> None:
     path.write_text(json.dumps(content, indent=2, allow_nan=False, default=str) + "\n", "utf-8")
-
-
-def write_simulation(data: Dataset, folder: FilePath) -> None:
-    """Write simulated data as the input files of a study, with the true coefficients.
-
-    Parameters
-    ----------
-    data : Dataset
-        From `netpen.datasets`.
-    folder : path
-        Gets expression.tsv, clinical.tsv, network.tsv and truth.tsv.
-
-    Examples
-    --------
-    >>> netpen.report.write_simulation(netpen.datasets.make_sun(n_modules=5), ".")
-    """
-    width = len(str(len(data.X)))
-    samples = [f"S{number:0{width}}" for number in range(1, len(data.X) + 1)]
-    if data.y.dtype.names:
-        outcome = {"time": data.y["time"], "event": data.y["event"].astype(int)}
-    else:
-        outcome = {"outcome": data.y}
-    tables = (
-        data.X.set_axis(samples).T.reset_index(names="gene"),
-        pd.DataFrame({"sample": samples, **outcome}),
-        data.network.to_frame(),
-        pd.DataFrame({"feature": data.X.columns, "coefficient": data.coef}),
-    )
-    for name, table in zip(SIMULATION_FILES, tables, strict=True):
-        write_table(table, Path(folder, name))

@@ -22,11 +22,15 @@ def add(page: Page, panel: FittedModel, evaluation: Evaluation | None) -> None:
         return
     genes, words = found.genes, panel.family.words
     tested = sizes.describe() if sizes else "Whether they predict was not evaluated."
+    is_doubted = evaluation is not None and not evaluation.genes_help
+    if evaluation is not None and is_doubted:
+        rival = "the covariates" if evaluation.has_covariates else "a model without genes"
+        tested += f" Since genes did not clearly improve on {rival}, an assay may gain nothing."
     page.findings.append(
         Finding(
             "Which genes should a lab assay?",
             f"The signature: {counted(len(genes), 'gene')}",
-            "plain" if sizes is None or sizes.beats_chance else "no",
+            "no" if is_doubted else "plain",
             f"{list_some(genes['feature'], 8)}. {tested}",
         )
     )
@@ -37,6 +41,8 @@ def add(page: Page, panel: FittedModel, evaluation: Evaluation | None) -> None:
         "Subnetwork": [str(number or cells.NONE) for number in genes["subnetwork"]],
         "Stand-ins": genes["stand_ins"].str.replace(";", ","),
     }
+    if not genes["stand_ins"].any():
+        del shown["Stand-ins"]
     if found.table.empty:
         del shown["Subnetwork"]
     else:
