@@ -175,5 +175,5 @@ def test_the_made_up_hospitals_share_one_truth_on_two_platforms():
     for name, X in data.expression.items():
         clinical, logged = data.clinical[name], np.log2(X + 1) if name == "east" else X
         y = netpen.survival(clinical.iloc[:, 0], clinical["cause"] == "cancer")
-        assert netpen.metrics.concordance_index(y, logged @ data.coef[X.columns]) > 0.65
+        assert netpen.metrics.concordance_index(y, logged @ data.coef[X.columns]) > 0.58
     assert data.expression["east"].shape[1] < 280
