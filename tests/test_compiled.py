@@ -1,6 +1,11 @@
+import gc
 import shutil
 
+import numba
+import numpy as np
 import pytest
+from numba.core import caching
+from numba.experimental import jitclass
 
 from netpen import compiled
 
@@ -27,3 +32,28 @@ def test_only_edits_that_a_kernel_can_see_renew_its_cache(
     monkeypatch.setattr(compiled, "_PACKAGE", copy)
     monkeypatch.setattr(compiled, "_outline", compiled._outline.__wrapped__)
     assert (compiled.source_stamp("netpen.solvers.rounds.steps") != before) == renews
+
+
+def test_other_peoples_jitclasses_compile():
+    @jitclass([("value", numba.float64)])
+    class Box:
+        def __init__(self, value):
+            self.value = value
+
+    assert Box(2.0).value == 2
+
+
+def test_a_kernel_runs_where_no_cache_folder_can_be_written(monkeypatch, capsys):
+    def refuse(_):
+        raise PermissionError("read-only")
+
+    def double(values):
+        values[0] *= 2
+
+    monkeypatch.setattr(caching._CacheLocator, "ensure_cache_path", refuse)
+    monkeypatch.setattr(compiled._compilation, "notice", "")
+    double.__module__, values = "netpen.compiled", np.ones(1)
+    compiled.lean_kernel(double)(values)
+    assert values[0] == 2
+    assert "NUMBA_CACHE_DIR" in capsys.readouterr().err
+    assert gc.isenabled()

@@ -65,8 +65,8 @@ def _cached(function: Any, **options: Any) -> Any:
     function.__qualname__ += f"_{source_stamp(function.__module__)}"
     try:
         return njit(cache=True, nogil=True, **_OPTIONS, **options)(function)
-    except RuntimeError:  # no cache folder can be written
-        _Compilation.notice = (
+    except (RuntimeError, OSError):  # no cache folder can be written
+        _compilation.notice = (
             "netpen is compiling code that it needs, and has no folder to keep it in. Set "
             "NUMBA_CACHE_DIR to a writable folder, so that later runs can reuse it."
         )
@@ -167,4 +167,5 @@ class _Compilation(event.Listener):
             self._paused_for = None
 
 
-event.register("numba:compile", _Compilation())
+_compilation = _Compilation()
+event.register("numba:compile", _compilation)
