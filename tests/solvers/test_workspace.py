@@ -9,6 +9,7 @@ import netpen
 from netpen.datasets import make_sun
 from netpen.solvers import solver
 from netpen.solvers.rounds import workspace
+from tests.problems import NETWORK, draw
 
 DATA = make_sun(4, 60, 40, random_state=0)
 PENALTIES = [netpen.Lasso(), netpen.Laplacian(0.05), netpen.EdgeNorm(l1_ratio=0.2)]
@@ -26,7 +27,7 @@ def fit(X, penalty):
     [
         (workspace, "MAX_GRAM_WIDTH", 20),
         (workspace, "_MAX_COPIED", 600),
-        (workspace, "_SPARE_LINKS", 1),
+        (workspace, "_FIRST_ENTRIES", 1),
         (solver, "_MAX_STORED", 1),
     ],
 )
@@ -35,3 +36,13 @@ def test_small_limits_change_nothing(monkeypatch, penalty, module, limit, value)
     expected = fit(X, penalty)
     monkeypatch.setattr(module, limit, value)
     assert_allclose(fit(sparse.csc_array(X), penalty).coef, expected.coef, atol=1e-4)
+
+
+@pytest.mark.parametrize("penalty", [netpen.Laplacian(), netpen.EdgeNorm()], ids=str)
+def test_scarce_room_for_links_and_freed_columns_change_nothing(monkeypatch, penalty):
+    X, y = draw("linear")
+    model = netpen.NetworkLinearCV(penalty=penalty, network=NETWORK, n_alphas=8, cv=2, tol=1e-6)
+    expected = model.fit(X, y).cv_results_["mean_score"]
+    monkeypatch.setattr(workspace, "_SPARE_LINKS", 0)
+    monkeypatch.setattr(solver, "_MAX_IDLE_ENTRIES", 0)
+    assert_allclose(model.fit(X, y).cv_results_["mean_score"], expected, rtol=1e-4)

@@ -84,7 +84,9 @@ def strongest_pairs(
     found, edge_count = [], 0
     for first in range(0, gene_count, block_size):
         block = slice(first, first + block_size)
-        correlation = unit.genes[block] @ unit.genes.T - np.outer(unit.shift[block], unit.shift)
+        correlation = unit.genes[block] @ unit.genes.T
+        if sparse.issparse(correlation):
+            correlation = correlation - np.outer(unit.shift[block], unit.shift)
         np.fill_diagonal(correlation[:, first:], 0)
         strength = np.abs(correlation)
         floor = np.full(len(strength), max(threshold, 1e-12))

@@ -89,7 +89,7 @@ class Network:
         weights: ArrayLike | None = None,
         signs: ArrayLike | None = None,
     ) -> Network:
-        """Edges given as positions in `nodes`; every other constructor ends here.
+        """Edges given as positions in `nodes`; most other constructors end here.
 
         Loops and edges of weight 0 are dropped. A repeated edge keeps its largest weight, and
         is inhibitory only if some copy says so and none says otherwise (sign 0 is unknown).
@@ -203,11 +203,15 @@ class Network:
         codes, labels = pd.factorize(as_labels([g for members in sets for g in members]), sort=True)
         sizes = [len(members) for members in sets]
         membership = sparse.csr_array(
-            (np.ones(len(codes), dtype=bool), codes, np.cumsum([0, *sizes])),
+            (np.ones(len(codes), dtype=bool), np.int32(codes), np.cumsum([0, *sizes], dtype="i4")),
             shape=(len(sets), len(labels)),
         )
-        shared = sparse.triu(membership.T @ membership, k=1)
-        return cls.from_indices(labels, shared.row, shared.col)
+        upper = sparse.triu(membership.T @ membership, k=1, format="csr")
+        upper.sort_indices()
+        edges = np.empty((upper.nnz, 2), np.int64)
+        edges[:, 0] = np.repeat(np.arange(len(labels), dtype=np.int32), np.diff(upper.indptr))
+        edges[:, 1] = upper.indices
+        return cls(as_labels(labels), edges, np.ones(len(edges)))
 
     @classmethod
     def from_correlation(
@@ -259,8 +263,8 @@ class Network:
             if self.nodes.dtype == labels.dtype and np.array_equal(self.nodes, labels):
                 return self
             position = match_labels(self.nodes, labels)
-        ends = position[self.edges]
-        kept = np.flatnonzero((ends[:, 0] >= 0) & (ends[:, 1] >= 0))
+        is_found = (position >= 0)[self.edges]
+        kept = np.flatnonzero(is_found[:, 0] & is_found[:, 1])
         matched = int((position >= 0).sum())
         too_few = matched < MIN_OVERLAP * min(self.n_nodes, len(labels))
         if self.n_edges and (too_few or (len(kept) == 0 and len(labels) > 1)):
@@ -271,7 +275,8 @@ class Network:
                 "Map both to the same kind of id."
             )
         signs = None if self.signs is None else self.signs[kept]
-        return Network.from_indices(labels, ends[kept, 0], ends[kept, 1], self.weights[kept], signs)
+        source, target = (position.astype(np.int32)[ends[kept]] for ends in self.edges.T)
+        return Network.from_indices(labels, source, target, self.weights[kept], signs)
 
     def among(self, kept_nodes: Array) -> Network:
         """The same nodes, with only the edges whose two ends are True in the mask."""
@@ -293,9 +298,8 @@ class Network:
 
     def _symmetric(self, values: Floats) -> sparse.csr_array:
         row_starts = np.searchsorted(self.edges[:, 0], np.arange(self.n_nodes + 1))
-        upper = sparse.csr_array(
-            (values, self.edges[:, 1], row_starts), shape=(self.n_nodes, self.n_nodes)
-        )
+        indices = self.edges[:, 1].astype(np.int32), row_starts.astype(np.int32)
+        upper = sparse.csr_array((values, *indices), shape=(self.n_nodes, self.n_nodes))
         return upper + upper.T
 
     def to_frame(self) -> pd.DataFrame:

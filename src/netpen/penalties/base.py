@@ -23,7 +23,7 @@ from netpen.solvers.problem import (
     Norms,
     PenaltyArrays,
     Quadratic,
-    entry_weights,
+    lone_prices,
     term_values,
 )
 from netpen.typing import Floats
@@ -72,7 +72,7 @@ class Terms:
     def arrays(self) -> PenaltyArrays:
         l1 = self.l1_parts.sum(axis=0)
         if math.isinf(self.norms.dual_order):
-            l1 += np.bincount(self.norms.genes, entry_weights(self.norms), len(l1))
+            l1 += lone_prices(self.norms, len(l1))
             return PenaltyArrays(l1, self.quadratic, NO_NORMS)
         return PenaltyArrays(l1, self.quadratic, self.norms)
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, MappingView
 from copy import copy
 from typing import Literal, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,8 +15,11 @@ from netpen.network.graph import MIN_OVERLAP, members_of
 from netpen.network.labels import match_labels
 from netpen.penalties.base import Penalty, Setting, Terms
 from netpen.references import PAN
-from netpen.solvers.problem import NO_NORMS, Norms, as_index, diagonal_quadratic, entry_weights
+from netpen.solvers.problem import NO_NORMS, Norms, as_index, diagonal_quadratic, lone_prices
 from netpen.typing import Floats, GeneSets, Indices, PerColumn
+
+# Folds mostly share one network, and then its terms too: they take 45 bytes an edge.
+_LAST_NORMS: WeakKeyDictionary[Network, tuple[object, Norms]] = WeakKeyDictionary()
 
 
 class EdgeNorm(Penalty):
@@ -98,28 +102,39 @@ class EdgeNorm(Penalty):
         if (extra_l1 < 0).any():
             raise InputError("extra_l1 must not be negative.")
 
-        ends, sets = network.edges.ravel(), self._member_columns(setting)
-        genes = np.concatenate([ends, *sets])
-        sizes = np.append(np.full(network.n_edges, 2.0), [len(members) for members in sets])
+        norms = self._norms(setting, network)
+        lone_l1 = np.full(len(factors), self._isolated_price(norms, factors))
+        lone_l1[norms.genes] = 0.0
+        l1_parts = np.stack([lone_l1, np.append(extra_l1, 0.0)]) * factors
+        return Terms(l1_parts, diagonal_quadratic(factors), norms if len(norms.genes) else NO_NORMS)
+
+    def _norms(self, setting: Setting, network: Network) -> Norms:
+        sets, factors = self._member_columns(setting), setting.factors
         edge_scales = factors[:-1] / self._gene_weights(setting, network.degrees)
+        key = self.gamma, edge_scales.tobytes()
+        last_key, norms = _LAST_NORMS.get(network, (None, NO_NORMS))
+        if key == last_key and not sets:
+            return norms
+        ends = network.edges.ravel()
+        genes = as_index(np.concatenate([ends, *sets]))
+        sizes = np.append(np.full(network.n_edges, 2.0), [len(members) for members in sets])
         exponent = 1 - 1 / self.gamma
         norms = Norms(
             as_index(np.append(0, np.cumsum(sizes))),
-            as_index(genes),
+            genes,
             np.append(edge_scales[ends], factors[genes[len(ends) :]]),
             np.append(network.weights, np.ones(len(sets))),
             sizes**exponent,
             1 / exponent if exponent else math.inf,
         )
-        lone_l1 = np.full(len(factors), self._isolated_price(norms, factors))
-        lone_l1[genes] = 0.0
-        l1_parts = np.stack([lone_l1, np.append(extra_l1, 0.0)]) * factors
-        return Terms(l1_parts, diagonal_quadratic(factors), norms if len(genes) else NO_NORMS)
+        if not sets:
+            _LAST_NORMS[network] = key, norms
+        return norms
 
     def _isolated_price(self, norms: Norms, factors: Floats) -> float:
         if self.isolated_weight != "fair":
             return float(self.isolated_weight)
-        alone = np.bincount(norms.genes, entry_weights(norms), len(factors))
+        alone = lone_prices(norms, len(factors))
         return float(np.median(alone[alone > 0] / factors[alone > 0])) if alone.any() else 1.0
 
     @property

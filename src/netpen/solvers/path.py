@@ -10,7 +10,7 @@ import numpy as np
 
 from netpen.solvers.newton.fading import Fade
 from netpen.solvers.null_fit import NullFit
-from netpen.solvers.problem import PenaltyArrays, entry_weights, sparsity_penalties
+from netpen.solvers.problem import PenaltyArrays, lone_prices, sparsity_penalties
 from netpen.solvers.rounds.state import FOLLOW, SOLVE
 from netpen.solvers.solver import Solution, Solver, Strengths
 from netpen.typing import Floats, Mask
@@ -111,8 +111,7 @@ class PathSolver:
 
     def _first_lone_entry(self) -> float:
         """The alpha below which some gene pays its way with all others at 0."""
-        cost, norms, genes = self.penalty.l1, self.penalty.norms, self.null.penalized
-        if self.solver.has_norms:
-            cost = cost + np.bincount(norms.genes, entry_weights(norms), len(cost))
+        l1, genes = self.penalty.l1, self.null.penalized
+        cost = l1 + lone_prices(self.penalty.norms, len(l1))
         ratios = np.abs(self.null.gradient[genes]) / cost[genes]
         return float(ratios.max(initial=0)) / self.l1_ratio

@@ -58,7 +58,7 @@ class PenaltyArrays(NamedTuple):
 
 
 def as_index(values: Array) -> Array:
-    return np.array(values, dtype=np.uint32)
+    return values.view(np.uint32) if values.dtype == np.int32 else values.astype(np.uint32)
 
 
 def diagonal_quadratic(diagonal: Floats) -> Quadratic:
@@ -75,7 +75,8 @@ def incidence_of(norms: Norms, gene_count: int) -> Incidence:
         return Incidence(np.zeros(gene_count + 1, np.uint32), norms.genes, norms.genes)
     entries = np.arange(len(norms.genes), dtype=np.uint32)
     shape = (len(norms.weights), gene_count)
-    by_gene = sparse.csr_array((entries, norms.genes, norms.starts), shape=shape).tocsc()
+    indices = norms.genes.view(np.int32), norms.starts.view(np.int32)  # or SciPy widens them
+    by_gene = sparse.csr_array((entries, *indices), shape=shape).tocsc()
     return Incidence(as_index(by_gene.indptr), by_gene.data, as_index(by_gene.indices))
 
 
@@ -110,9 +111,21 @@ def ridge_penalty(factors: Floats) -> PenaltyArrays:
     return PenaltyArrays(np.zeros(len(factors)), diagonal_quadratic(factors), NO_NORMS)
 
 
-def entry_weights(norms: Norms) -> Floats:
-    """Each entry's L1 weight on its gene when the term's other genes are 0."""
-    return np.repeat(norms.weights * norms.radii, np.diff(norms.starts)) * norms.scales
+def lone_prices(norms: Norms, gene_count: int) -> Floats:
+    """The L1 weight that the terms put on each gene while all other genes are 0."""
+    prices = np.zeros(gene_count)
+    if len(norms.genes):
+        add_cover(norms, np.zeros(0), prices)
+    return prices
+
+
+@lean_kernel
+def add_cover(norms: Norms, duals: Floats, cover: Floats) -> None:
+    """cover (a gene) += weight * scale * abs(dual) of each entry. With no duals, the radius."""
+    for term in range(len(norms.weights)):
+        for k in range(norms.starts[term], norms.starts[term + 1]):
+            share = abs(duals[k]) if len(duals) else norms.radii[term]
+            cover[norms.genes[k]] += norms.weights[term] * norms.scales[k] * share
 
 
 def sparsity_penalties(penalty: PenaltyArrays, genes: Indices, coefs: Floats) -> Floats:

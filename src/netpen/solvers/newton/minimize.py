@@ -30,6 +30,7 @@ from netpen.solvers.norms.rounding import has_doubtful, round_off
 from netpen.typing import Floats
 
 _MAX_ITERATIONS = 150
+_MAX_ROUNDINGS = 6
 _STALE = 0.3  # the share of the gradient's change that a kept Hessian may miss
 
 
@@ -90,8 +91,7 @@ def minimize(
         if is_concave:
             streak = look_ahead(penalty.fading, coef, space.line.origin, streak, penalty.l1)
         _update_hessian(hessian, space.gram, point.eta, penalty.variance)
-        for j in range(len(coef)):
-            space.line.origin[j], space.earlier_loss_gradient[j] = coef[j], point.loss_gradient[j]
+        _remember_point(point, space)
         goal = 0.7 * tolerance + forcing * violation
         goal = goal if goal < 0.9 * violation else 0.9 * violation
         conjugate_steps += solve_subproblem(
@@ -103,9 +103,45 @@ def minimize(
         if length == 0.0:
             break
 
-    if has_norms and round_off(norms, multipliers, coef, penalty.curvature, speck):
-        loss = loss_at(hessian, point)
+    if has_norms:
+        loss = _round_gently(hessian, penalty, point, space, speck, loss)
     return loss, conjugate_steps
+
+
+@subroutine
+def _remember_point(point: Iterate, space: NewtonSpace) -> None:
+    for j in range(len(point.coef)):
+        space.line.origin[j], space.earlier_loss_gradient[j] = point.coef[j], point.loss_gradient[j]
+
+
+@subroutine
+def _round_gently(
+    hessian: Hessian,
+    penalty: Restricted,
+    point: Iterate,
+    space: NewtonSpace,
+    speck: float,
+    loss: float,
+) -> float:
+    """Round off, and return the loss. Specks on correlated genes add up; then only finer go."""
+    coef, limit = point.coef, 2.0 * speck
+    _remember_point(point, space)
+    for attempt in range(_MAX_ROUNDINGS):
+        if (
+            not round_off(penalty.norms, penalty.multipliers, coef, penalty.curvature, speck)
+            and not attempt
+        ):
+            break
+        loss, shift = loss_at(hessian, point), 0.0
+        for j in range(len(coef)):
+            change = abs(point.loss_gradient[j] - space.earlier_loss_gradient[j])
+            shift = change if change > shift else shift
+        if shift <= limit or attempt == _MAX_ROUNDINGS - 1:
+            break
+        speck *= 0.3
+        for j in range(len(coef)):
+            coef[j] = space.line.origin[j]
+    return loss
 
 
 @subroutine

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from netpen.compiled import signed, subroutine
-from netpen.solvers.problem import Incidence, Norms, incidence_of
+from netpen.solvers.problem import Incidence, Norms, add_cover, incidence_of
 from netpen.typing import Floats, Indices, Mask
 
 
@@ -30,10 +30,8 @@ def even_duals(norms: Norms, gene_count: int) -> Duals:
 def recount(norms: Norms, duals: Duals) -> None:
     """Compute the cover afresh, for new weights."""
     if len(norms.genes):
-        shares = (
-            np.repeat(norms.weights, np.diff(norms.starts)) * norms.scales * np.abs(duals.values)
-        )
-        duals.cover[:] = np.bincount(norms.genes, shares, len(duals.cover))
+        duals.cover[:] = 0.0
+        add_cover(norms, duals.values, duals.cover)
 
 
 @subroutine

@@ -19,7 +19,7 @@ from netpen.typing import Floats, Indices
 
 MAX_GRAM_WIDTH = 3000
 _MAX_COPIED = 8_000_000  # entries; past this, the columns of a sparse X stay sparse
-_FIRST_ENTRIES = 4_000_000
+_FIRST_ENTRIES = 4_000_000  # each move to a larger room costs a copy and fresh pages
 _SPARE_LINKS = 500_000
 
 
@@ -81,7 +81,9 @@ def make_workspace(
     """
     working, row_count, is_sparse = state.working, len(state.eta), len(problem.scaled.starts) > 0
     size, (_, quadratic, norms) = int(working.counts.count), problem.penalty
-    room = min(max(2 * size + 168, _FIRST_ENTRIES // row_count), len(working.members))
+    room = min(
+        max(2 * size + 168, 0 if is_sparse else _FIRST_ENTRIES // row_count), len(working.members)
+    )
     is_dense = not is_sparse or size * row_count <= _MAX_COPIED
     if is_sparse and is_dense:
         room = min(room, _MAX_COPIED // row_count)
