@@ -42,6 +42,10 @@ def test_counts_dense_or_sparse():
     assert_same_values(sparse, counts.fillna(0))
 
 
+def test_whole_numbers_may_name_the_rows():
+    assert_same_values(read_expression(FOLDER / "entrez.rds", symbols=True))
+
+
 def test_edges():
     assert edges_of(read_network(FOLDER / "edges.rds")) == {"EGFR-TP53": 1, "EGFR-MYC": 1}
 

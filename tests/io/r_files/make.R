@@ -19,12 +19,14 @@ saveRDS(data.frame(gene = genes, values, row.names = NULL), "frame.rds", compres
 saveRDS(clinical, "clinical.rds", compress = FALSE)
 saveRDS(Matrix(replace(counts, 5, 0), sparse = TRUE), "sparse.rds")
 saveRDS(data.frame(from = genes[1:2], to = genes[2:3]), "edges.rds")
+saveRDS(data.frame(values, row.names = c(7157L, 1956L, 4609L)), "entrez.rds")
 saveRDS(unname(values), "nameless.rds")
 set <- ExpressionSet(probes, AnnotatedDataFrame(clinical), AnnotatedDataFrame(annotation))
 saveRDS(list(series = set), "expression_set.rds")  # in a list, as GEOquery returns it
 assays <- list(logs = unname(values), counts = unname(counts))
 experiment <- SummarizedExperiment(assays, colData = clinical, rowData = data.frame(symbol = genes))
 experiment$treatments <- list(1, 2:3, "x")
+metadata(experiment) <- list(design = ~ age, fit = function(x) x)  # as DESeq2 keeps them
 saveRDS(experiment, "experiment.rds")
 ranges <- GRanges("chr1", IRanges(1:3, 4:6), gene_name = genes)
 names(ranges) <- c("E1", "E2", "E3")

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import is_dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from netpen.io.measurements import Clues, Measurements, from_matrix, from_table
 from netpen.io.source import Source
 from netpen.io.table import Table
 from netpen.typing import Array, Matrix
+
+_CODE = ("CLO", "LANG", "BCODE", "PROM", "EXPR", "EXTPTR")
 
 
 def read_r_table(source: Source) -> Table:
@@ -57,9 +60,9 @@ def _opened(source: Source, prefer: Callable[[Any], bool]) -> Iterator[Any]:
 
     try:
         with warnings.catch_warnings(action="ignore"):
-            content = rdata.conversion.convert(
-                rdata.parser.parse_data(source.data.to_pybytes()), default_encoding="utf_8"
-            )
+            parsed = rdata.parser.parse_data(source.data.to_pybytes())
+            _drop_code(parsed.object)
+            content = rdata.conversion.convert(parsed, default_encoding="utf_8")
         usable = {name: found for name, found in _named(content).items() if _is_usable(found)}
         if not usable:
             raise InputError(
@@ -81,6 +84,26 @@ def _opened(source: Source, prefer: Callable[[Any], bool]) -> Iterator[Any]:
             f"It is damaged, or holds R objects that cannot be read ({type(error).__name__}: "
             f"{str(error)[:100]}). Save the matrix or data frame alone with saveRDS."
         ) from None
+
+
+def _drop_code(root: Any) -> None:
+    """Turn functions and formulas into NULL. Experiments hold some, and rdata fails on them."""
+    from rdata.parser import RObject, RObjectType
+
+    waiting = [root]
+    while waiting:
+        one = waiting.pop()
+        if isinstance(one, list | tuple):
+            waiting += one
+        elif isinstance(one, RObject) and one.info.type.name in _CODE:
+            one.info = replace(one.info, type=RObjectType.NILVALUE, object=False)
+            one.attributes = None
+        elif isinstance(one, RObject):
+            waiting += (
+                [one.attributes] if one.info.type.name == "STR" else [one.attributes, one.value]
+            )
+        elif is_dataclass(one):  # an environment's parts
+            waiting += vars(one).values()
 
 
 def _named(content: Any) -> dict[str, Any]:
@@ -156,6 +179,9 @@ def _as_table(found: Any) -> Table:
         else pa.array(_text(column), pa.string())
         for _, column in frame.items()
     ]
-    if _has_names(frame):
+    # Whole numbers name the rows, as Entrez ids may, unless they count them or a column has text.
+    is_counted = frame.index.equals(pd.RangeIndex(1, len(frame) + 1))
+    are_numbers = all(map(pd.api.types.is_numeric_dtype, frame.dtypes))
+    if _has_names(frame) or (are_numbers and not is_counted):
         names, columns = ["", *names], [pa.array(_text(frame.index), pa.string()), *columns]
     return Table(names, columns, lambda row: f"row {row + 1}").without_blanks()
