@@ -37,5 +37,5 @@ def p_values(values: Iterable[float], missing: str = NONE) -> list[str]:
 def is_prose(column: pd.Series) -> bool:
     """Whether a column holds words, which go to the left and may wrap."""
     texts = [str(cell) for cell in column if cell]
-    has_words = 2 * sum(text[0].isalpha() for text in texts) > len(texts)
+    has_words = 2 * sum(text[0].isalpha() for text in texts) >= max(len(texts), 1)
     return has_words or max(map(len, texts), default=0) > _LONGEST_NUMBER

@@ -149,7 +149,7 @@ def _network(model: FittedModel, account: Account) -> str:
     notes = account.get("network", {})
     source = notes.get("network_used") or notes.get("format")
     if "file" in notes:
-        source = f"{Path(notes['file']).name}, read as {source}"
+        source = f"{source}, from {Path(notes['file']).name}"
     if "min_score" in notes:
         source = f"{source}, at a score of {notes['min_score']:g} or more"
     return (

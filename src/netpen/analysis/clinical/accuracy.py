@@ -115,9 +115,15 @@ class Accuracy:
 
     @cached_property
     def decision_curves(self) -> dict[str, pd.DataFrame]:
-        outcome = self.patients.outcome
+        """Up to the highest threshold that more than a stray few of the patients reach."""
+        outcome, risks = self.patients.outcome, self.probabilities.values()
+        top = min(1.2 * max((np.quantile(risk, 0.97) for risk in risks), default=1), 0.95)
+        steps = 100 if top > 0.2 else 500
+        cuts = np.arange(1, max(top * steps, 10)) / steps
         return {
-            method: metrics.decision_curve(outcome.y, risk, self.horizon, outcome.weight)
+            method: metrics.decision_curve(
+                outcome.y, risk, self.horizon, outcome.weight, thresholds=cuts
+            )
             for method, risk in self.probabilities.items()
         }
 
