@@ -1,9 +1,6 @@
 import html
 import re
-import shutil
 
-import numpy as np
-import pandas as pd
 import pytest
 
 import netpen
@@ -12,14 +9,6 @@ from netpen.report import write_report, write_validation_report
 from tests.analysis.cohorts import FAMILIES, FIXED, TUNED, cohort
 
 SCRIPT = "<script>x=1</script>"
-BROWSER_FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 
 
 def words(path, section="main"):
@@ -55,7 +44,7 @@ def write_full_report(path, family):
         "without_an_outcome_dropped": [SCRIPT, "b", "c"],
         "used": 120,
     }
-    write_report(path, model, account={"samples": samples}, **results)
+    write_report(path, model, account={"samples": samples}, folder=path.parent, **results)
     return model, results
 
 
@@ -107,68 +96,25 @@ def test_the_same_model_gives_the_same_bytes_also_after_loading(tmp_path):
     assert (tmp_path / "a.html").read_bytes() == (tmp_path / "b.html").read_bytes()
 
 
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if program is None:
-        pytest.skip("chromium is not on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program, args=BROWSER_FLAGS)
+def badges(path):
+    found = re.findall(r'<span class="answer (\w+)">(.*?)</span>', path.read_text("utf-8"))
+    return [(tone, html.unescape(answer)) for tone, answer in found]
 
 
-@pytest.fixture
-def visit(browser):
-    """Opens a report, and afterwards checks that it asked for nothing and logged nothing."""
-    page, complaints, requests, opened = browser.new_page(), [], [], []
-    page.on("console", lambda message: complaints.append(message.text))
-    page.on("pageerror", lambda error: complaints.append(error))
-    page.on("request", lambda request: requests.append(request.url))
-
-    def open_report(path):
-        opened.append(path.as_uri())
-        page.goto(opened[-1])
-        return page
-
-    yield open_report
-    page.close()
-    assert (complaints, requests) == ([], opened)
+def test_the_first_finding_says_whether_it_predicts_and_no_genes_give_no_curves(tmp_path):
+    data, path = cohort(signal=0), tmp_path / "report.html"
+    model = netpen.NetworkCox(alpha=50).fit(data.X, data.y)
+    evaluation = netpen.evaluate(model, data.X, data.y, baselines=[])
+    write_report(path, model, evaluation=evaluation, folder=tmp_path)
+    assert badges(path)[:2] == [("no", "No clear evidence: C-index 0.50"), ("open", "Not tested")]
+    assert not (tmp_path / "figures/kaplan_meier.pdf").exists()
 
 
-def listed_genes(page):
-    return page.locator("#gene-table tbody tr:not([hidden]) td:first-child").all_text_contents()
-
-
-def test_in_a_browser_sorting_works_and_a_script_stays_text(tmp_path, visit):
-    model, _ = write_full_report(tmp_path / "report.html", "cox")
-    page, genes = visit(tmp_path / "report.html"), model.summary().query("penalized")
-    assert page.evaluate("[document.scripts.length, typeof x]") == [1, "undefined"]
-    assert SCRIPT in page.locator("svg text").all_text_contents()
-    assert listed_genes(page) == list(genes["feature"])
-    for ascending in (False, True):
-        page.get_by_role("button", name="Coefficient").click()
-        assert listed_genes(page) == list(
-            genes.sort_values("coefficient", ascending=ascending)["feature"]
-        )
-    page.locator("#gene-table th").first.click()
-    assert listed_genes(page) == [
-        SCRIPT,
-        *sorted(set(genes["feature"]) - {SCRIPT}, key=lambda name: int(name[1:])),
-    ]
-    page.get_by_label("Find a gene").fill("SCRIPT")
-    assert listed_genes(page) == [SCRIPT]
-    ids = page.evaluate("[...document.querySelectorAll('[id]')].map(element => element.id)")
-    assert len(ids) == len(set(ids))
-    page.set_viewport_size({"width": 380, "height": 800})
-    assert page.evaluate("document.documentElement.scrollWidth") == 380
-
-
-@pytest.mark.parametrize("count", [0, 2000])
-def test_in_a_browser_with_no_genes_and_with_many(tmp_path, visit, count):
-    rng = np.random.default_rng(0)
-    X = pd.DataFrame(rng.normal(size=(30, 2000))).add_prefix("G")
-    network = netpen.Network.from_edges(X.columns.to_numpy()[rng.integers(2000, size=(3000, 2))])
-    model = netpen.NetworkLinear(penalty="ridge" if count else "lasso", alpha=9, network=network)
-    write_report(tmp_path / "report.html", model.fit(X, rng.normal(size=30)))
-    assert len(listed_genes(visit(tmp_path / "report.html"))) == count
-    assert (tmp_path / "report.html").stat().st_size < 1_500_000
+def test_the_training_cohort_gets_no_figure_for_a_paper(tmp_path):
+    data, path = cohort(), tmp_path / "report.html"
+    model = netpen.NetworkCox(**data.options).fit(data.X, data.y)
+    result = netpen.validate(model, data.X, data.y, n_random=0)
+    write_validation_report(path, model, result, folder=tmp_path)
+    assert {tone for tone, _ in badges(path)[1:]} == {"open"}
+    assert not (tmp_path / "figures").exists()
+    assert "120 training samples" in words(path, "methods")

@@ -61,11 +61,13 @@ def write_validation_report(
     page.methods.add_cohort(account, "The new cohort")
 
     external.add_findings(page, validation)
-    data.add(page, account, validation.clinical)
+    data.add(page, account, None if validation.is_training else validation.clinical)
     external.add_scores(page, validation)
-    predictions.add(page, validation.clinical, validation.calibration, validation.time_unit)
-    drift = validation.proportional_hazards_finding
-    associations.add(page, validation.clinical, fitted, validation.calibration, drift)
+    # In-sample curves and ratios look good for pure noise, and would end up in a paper.
+    if not validation.is_training:
+        predictions.add(page, validation.clinical, validation.calibration, validation.time_unit)
+        drift = validation.proportional_hazards_finding
+        associations.add(page, validation.clinical, fitted, validation.calibration, drift)
     gene_table.add(page, fitted, subnetworks(fitted), {})
     equation.add(page, fitted, validation.calibration.horizon if validation.calibration else None)
     if validation.is_training:

@@ -70,7 +70,8 @@ def patient_table(
             table[f"{name}: {level}"] = [describe(groups == level) for *_, describe in lines]
         p_values = {label: _p_value(column, groups) for label, column in columns.items()}
         first = table["characteristic"].drop_duplicates()
-        table[f"{name}: p_value"] = first.map(p_values).astype(np.float64)
+        if p_values and len(groups.categories) > 1:
+            table[f"{name}: p_value"] = first.map(p_values).astype(np.float64)
     return table
 
 

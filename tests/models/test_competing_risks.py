@@ -1,0 +1,75 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import netpen
+from netpen import metrics
+from tests.references.clinical import PATIENTS, TIMES, R, outcome
+
+X = PATIENTS[["score", "age"]]
+
+
+def simulated(count, seed):
+    """G0 drives the event, and age the other deaths. Also the true incidence by time 1."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(count, 6)), columns=[*(f"G{j}" for j in range(5)), "age"])
+    own, other = 0.6 * np.exp(0.8 * X["G0"]), 0.8 * np.exp(X["age"])
+    ends = np.array(
+        [rng.exponential(1 / own), rng.exponential(1 / other), rng.uniform(0, 4, count)]
+    )
+    y = netpen.survival(
+        ends.min(axis=0), ends.argmin(axis=0) == 0, competing=ends.argmin(axis=0) == 1
+    )
+    return X, y, own / (own + other) * -np.expm1(-own - other)
+
+
+def test_incidence_agrees_with_rs_multi_state_model():
+    model = netpen.NetworkCox(alpha=0, unpenalized=["age"], tol=1e-9).fit(
+        X, outcome(competing=True)
+    )
+    # R has no prior on the competing events' coefficients.
+    assert_allclose(
+        model.predict_cumulative_incidence(X[:6], TIMES), R["predicted_incidence"], atol=1e-3
+    )
+
+
+def test_without_competing_events_it_is_one_minus_survival():
+    model = netpen.NetworkCox().fit(X, outcome("tied", strata=True))
+    options = {"times": [0, *TIMES], "strata": PATIENTS["site"]}
+    assert_allclose(
+        model.predict_cumulative_incidence(X, **options),
+        1 - model.predict_survival_function(X, **options),
+        atol=1e-12,
+    )
+
+
+@pytest.mark.parametrize("estimator", [netpen.NetworkCox, netpen.NetworkCoxCV])
+def test_strata_ties_and_late_entry_are_saved_whole(estimator, tmp_path):
+    y, site = outcome("tied", competing=True, strata=True, start=True), PATIENTS["site"]
+    model = estimator(penalty="lasso", unpenalized=["age"]).fit(X, y, PATIENTS["weight"])
+    found = model.predict_cumulative_incidence(X, TIMES, site)
+    for stratum in (1, 2):
+        rows = (site == stratum).to_numpy()
+        observed = metrics.aalen_johansen(y[rows], PATIENTS["weight"][rows]).at(TIMES)
+        assert_allclose(np.average(found[rows], 0, PATIENTS["weight"][rows]), observed, atol=0.04)
+    netpen.save(model, tmp_path / "model.json")
+    assert (netpen.load(tmp_path).predict_cumulative_incidence(X, TIMES, site) == found).all()
+
+
+def test_the_true_incidence_is_found_evaluated_and_calibrated():
+    (X, y, truth), (new_X, new_y, _) = simulated(3000, 0), simulated(3000, 1)
+    model = netpen.NetworkCox(penalty="lasso", alpha=0.005, unpenalized=["age"]).fit(X, y)
+    assert np.abs(model.predict_cumulative_incidence(X, [1])[:, 0] - truth).mean() < 0.02
+    assert (1 - model.predict_survival_function(X, [1])).mean() > truth.mean() + 0.1
+    evaluation = netpen.evaluate(model, X, y, baselines=[], horizon=1)
+    for result in (evaluation, netpen.validate(model, new_X, new_y, horizon=1, n_random=0)):
+        assert_allclose(
+            result.calibration.overall[["predicted", "observed"]], truth.mean(), atol=0.02
+        )
+        assert list(result.clinical.group_tests.index) == ["log-rank", "Gray's"]
+
+    unmarked = netpen.survival(new_y["time"], new_y["event"])
+    result = netpen.validate(model, new_X, unmarked, horizon=1, n_random=0)
+    assert result.calibration.overall["predicted"] > truth.mean() + 0.1
+    assert "marks none" in result.verdict
