@@ -57,7 +57,7 @@ def test_the_table_of_patients():
         {"risk": np.where(PATIENTS["risk"] > 0.4, "high", "low"), "site": PATIENTS["site"]}
     )
     known = COVARIATES.assign(weight=PATIENTS["weight"].mask(PATIENTS.index < 7))
-    known["rare"] = PATIENTS["risk"] > 0.8
+    known["rare"] = PATIENTS["risk"] > 0.7
     table = analysis.patient_table(known, by, y=outcome(competing=True))
     table = table.set_index(["characteristic", "level"])
     p_values = table["risk: p_value"].dropna().to_numpy()
@@ -139,5 +139,6 @@ def test_a_significant_ratio_is_no_gain_and_a_wrong_slope_is_a_finding():
     assert result.associations.loc["gene_score_adjusted", "p_value"] < 0.01
     assert result.scores.loc["clinical", "score"] > 0.85
     assert not result.genes_help
+    assert "too little to matter" in result.genes_finding
     assert f"{result.scores.loc['combined', 'score']:.3f}, a gain of" in result.genes_finding
     assert "differ less than the model predicts" in result.verdict

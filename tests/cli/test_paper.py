@@ -19,7 +19,7 @@ def table_of(path, **options):
 
 def with_causes(folder, seed):
     study = StudyFiles(folder, samples=150, seed=seed)
-    study.clinical["cause"] = np.where(np.arange(150) % 4 == 1, 2, study.clinical["event"])
+    study.clinical["cause"] = np.where(np.arange(150) % 5 == 1, 2, study.clinical["event"])
     return study
 
 

@@ -44,10 +44,13 @@ def test_without_competing_events_it_is_one_minus_survival():
     )
 
 
-@pytest.mark.parametrize("estimator", [netpen.NetworkCox, netpen.NetworkCoxCV])
-def test_strata_ties_and_late_entry_are_saved_whole(estimator, tmp_path):
+@pytest.mark.parametrize(
+    ("estimator", "options"), [(netpen.NetworkCox, {}), (netpen.NetworkCoxCV, {"groups": X.index})]
+)
+def test_strata_ties_and_late_entry_are_saved_whole(estimator, options, tmp_path):
     y, site = outcome("tied", competing=True, strata=True, start=True), PATIENTS["site"]
-    model = estimator(penalty="lasso", unpenalized=["age"]).fit(X, y, PATIENTS["weight"])
+    model = estimator(penalty="lasso", unpenalized=["age"])
+    model.fit(X, y, PATIENTS["weight"], **options)
     found = model.predict_cumulative_incidence(X, TIMES, site)
     for stratum in (1, 2):
         rows = (site == stratum).to_numpy()

@@ -81,11 +81,16 @@ def test_sorting_works_and_a_script_stays_text(full, visit):
         SCRIPT,
         *sorted(set(genes["feature"]) - {SCRIPT}, key=lambda name: int(name[1:])),
     ]
-    page.get_by_role("button", name="Effect per SD").click()
-    assert (genes["per_sd"] < 0).any()
-    assert listed_genes(page) == list(genes["feature"])
     ids = page.evaluate("[...document.querySelectorAll('[id]')].map(element => element.id)")
     assert len(ids) == len(set(ids))
+
+
+def test_effects_sort_by_their_size_whatever_their_sign(tmp_path, visit):
+    page = visit(write_long_report(tmp_path, 30))
+    largest_first = listed_genes(page)
+    assert page.locator("td.up").count() > 5 < page.locator("td.down").count()
+    page.get_by_role("button", name="Effect per SD").click()
+    assert listed_genes(page) == largest_first[::-1]
 
 
 def test_a_search_says_what_became_of_a_gene(full, visit):
@@ -106,8 +111,8 @@ def test_on_a_phone_labels_can_be_read_and_gene_names_stay_in_view(full, visit):
     page = visit(full[0], width=390)
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     sizes = page.evaluate(
-        "[...document.querySelectorAll('svg text')].filter(text => !text.textContent.includes('<'))"
-        ".map(text => parseFloat(text.style.fontSize) * Math.hypot(text.getCTM().a, text.getCTM().b))"
+        "[...document.querySelectorAll('svg text')].filter(x => !x.textContent.includes('<'))"
+        ".map(x => parseFloat(x.style.fontSize) * Math.hypot(x.getCTM().a, x.getCTM().b))"
     )
     assert min(sizes) > 8.5
     name = page.locator("#gene-table td").first

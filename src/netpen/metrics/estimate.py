@@ -17,6 +17,12 @@ class Estimate:
 
     Subtracting two estimates from the same subjects, in the same order, gives their paired
     difference. The error is that of scoring fixed predictions; it leaves out that of training.
+
+    Attributes
+    ----------
+    value : the score.
+    influence : one share a subject.
+    limits : the least and the most that the score can be.
     """
 
     value: float

@@ -24,7 +24,13 @@ MAX_GROUPS = 100
 
 
 class GroupTest(NamedTuple):
-    """A chi-squared test. Where the data hold no comparison, its statistic and p are NaN."""
+    """A chi-squared test.
+
+    Attributes
+    ----------
+    statistic, p_value : NaN where the data hold no comparison.
+    degrees_of_freedom : one less than the number of groups that were compared.
+    """
 
     statistic: float
     degrees_of_freedom: int

@@ -19,6 +19,18 @@ def stability(result: Stability, *, labelled: int = 10, ax: Axes | None = None) 
     """How often the leading genes are selected as the penalty weakens, with the cut-off.
 
     Of a grid over l1_ratio, the ratio nearest the model's is drawn.
+
+    Parameters
+    ----------
+    result : from `stability_selection`.
+    labelled : how many genes are named.
+    ax : the axes to draw on.
+
+    Examples
+    --------
+    >>> data = netpen.datasets.make_sun(n_modules=5)
+    >>> model = netpen.NetworkCox(network=data.network).fit(data.X, data.y)
+    >>> ax = stability(netpen.stability_selection(model, data.X, data.y, n_subsamples=10))
     """
     ax = style.prepare(ax)
     distance = np.abs(result.l1_ratios - result.l1_ratio)
@@ -52,7 +64,18 @@ def stability(result: Stability, *, labelled: int = 10, ax: Axes | None = None) 
 
 
 def performance(result: Evaluation, *, ax: Axes | None = None) -> Axes:
-    """Each method's out-of-fold score, with its 95% interval."""
+    """Each method's out-of-fold score, with its 95% interval.
+
+    Parameters
+    ----------
+    result : from `evaluate`.
+    ax : the axes to draw on.
+
+    Examples
+    --------
+    >>> data = netpen.datasets.make_sun(n_modules=5)
+    >>> ax = performance(netpen.evaluate(netpen.NetworkCox(), data.X, data.y, baselines=[]))
+    """
     scores = result.scores
     ax = style.prepare(ax, (6.0, 1.0 + 0.45 * len(scores)))
     for row, (score, low, high, _) in enumerate(scores.to_numpy()):
@@ -77,7 +100,19 @@ def performance(result: Evaluation, *, ax: Axes | None = None) -> Axes:
 
 
 def smoothness(result: Smoothness, *, ax: Axes | None = None) -> Axes:
-    """The null distribution of `smoothness_test`, and the observed statistic."""
+    """The null distribution of `smoothness_test`, and the observed statistic.
+
+    Parameters
+    ----------
+    result : from `smoothness_test`.
+    ax : the axes to draw on.
+
+    Examples
+    --------
+    >>> data = netpen.datasets.make_sun(n_modules=5)
+    >>> test = netpen.smoothness_test(data.X, data.y, family="cox", network=data.network)
+    >>> ax = smoothness(test)
+    """
     draws = "Shuffled outcomes" if result.method == "outcome" else "Random gene pairs"
     ax = _against_null(
         ax, result.null, draws, result.statistic, f"Observed, {p_text(result.p_value)}"
@@ -87,7 +122,19 @@ def smoothness(result: Smoothness, *, ax: Axes | None = None) -> Axes:
 
 
 def random_signatures(result: RandomSignatures, *, ax: Axes | None = None) -> Axes:
-    """The scores of random gene sets, from `Validation.random_signatures`, and the model's own."""
+    """The scores of random gene sets, from `Validation.random_signatures`, and the model's own.
+
+    Parameters
+    ----------
+    result : the `random_signatures` of a `Validation`.
+    ax : the axes to draw on.
+
+    Examples
+    --------
+    >>> data = netpen.datasets.make_sun(n_modules=5)
+    >>> model, new = netpen.NetworkCox(penalty="lasso").fit(data.X, data.y), data.draw(100)
+    >>> ax = random_signatures(netpen.validate(model, new.X, new.y, n_random=20).random_signatures)
+    """
     ax = _against_null(ax, result.scores, "Random gene sets", result.observed, "The model's genes")
     ax.set_xlabel(result.metric[0].upper() + result.metric[1:])
     return ax

@@ -25,7 +25,19 @@ _SCORES = {
 
 
 def coefficients(model: Fitted, *, most: int = 20, ax: Axes | None = None) -> Axes:
-    """The `most` largest gene effects, per standard deviation."""
+    """The `most` largest gene effects, per standard deviation.
+
+    Parameters
+    ----------
+    model : a fitted estimator, or a `FittedModel`.
+    most : how many genes are drawn.
+    ax : the axes to draw on.
+
+    Examples
+    --------
+    >>> data = netpen.datasets.make_sun(n_modules=5)
+    >>> ax = coefficients(netpen.NetworkCox().fit(data.X, data.y), most=5)
+    """
     fitted = fitted_model(model)
     genes, words = fitted.summary().query("penalized").head(most), fitted.family.words
     ax = style.prepare(ax, (5.0, 1.2 + 0.22 * len(genes)))
@@ -46,7 +58,19 @@ def coefficients(model: Fitted, *, most: int = 20, ax: Axes | None = None) -> Ax
 
 
 def coefficient_path(path: Path, *, labelled: int = 8, ax: Axes | None = None) -> Axes:
-    """Each coefficient of `fit_path` against alpha. The largest at the end are named."""
+    """Each coefficient of `fit_path` against alpha. The largest at the end are named.
+
+    Parameters
+    ----------
+    path : from `fit_path`.
+    labelled : how many genes are named.
+    ax : the axes to draw on.
+
+    Examples
+    --------
+    >>> data = netpen.datasets.make_sun(n_modules=5)
+    >>> ax = coefficient_path(netpen.fit_path(data.X, data.y, family="cox", n_alphas=10))
+    """
     ax = style.prepare(ax)
     order = np.argsort(-path.alphas)[: np.count_nonzero(path.alphas)]
     alphas, coef = path.alphas[order], path.coef[order]
@@ -71,6 +95,16 @@ def cv_curve(model: Fitted, *, ax: Axes | None = None) -> Axes:
     """Each candidate's tuning score against its number of genes, and the point that was chosen.
 
     Refits are dashed. The band is one standard error about the chosen curve.
+
+    Parameters
+    ----------
+    model : a fitted CV estimator.
+    ax : the axes to draw on.
+
+    Examples
+    --------
+    >>> data = netpen.datasets.make_sun(n_modules=5)
+    >>> ax = cv_curve(netpen.NetworkCoxCV(penalty="lasso", n_alphas=10).fit(data.X, data.y))
     """
     tuning = getattr(fitted_model(model).method, "tuning", None)
     if tuning is None:

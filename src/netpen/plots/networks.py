@@ -28,6 +28,17 @@ def subnetworks(model: Fitted, *, most: int = 90, ax: Axes | None = None) -> Axe
 
     A subnetwork of more than half that size is cut to the largest effects around its hub. The
     figure's height is set to fit, unless it has other axes.
+
+    Parameters
+    ----------
+    model : a fitted estimator, or a `FittedModel`.
+    most : how many genes are drawn.
+    ax : the axes to draw on.
+
+    Examples
+    --------
+    >>> data = netpen.datasets.make_sun(n_modules=5)
+    >>> ax = subnetworks(netpen.NetworkCox(network=data.network).fit(data.X, data.y))
     """
     found, ax = analysis.subnetworks(model), style.prepare(ax, (style.PAGE, 2.0))
     if found.table.empty:

@@ -196,6 +196,12 @@ def calibration(
     result : the `calibration` of an `Evaluation` or a `Validation`.
     time_unit : that of its horizon.
     ax : the axes to draw on.
+
+    Examples
+    --------
+    >>> data = netpen.datasets.make_sun(n_modules=5)
+    >>> model, new = netpen.NetworkCox().fit(data.X, data.y), data.draw(100)
+    >>> ax = calibration(netpen.validate(model, new.X, new.y, n_random=0).calibration)
     """
     ax, groups = style.prepare(ax, (4.6, 4.4)), result.groups
     ax.vlines(groups["predicted"], groups["low"], groups["high"], color=style.BLUE, lw=1, alpha=0.6)

@@ -30,7 +30,9 @@ from netpen.metrics import Estimate
 from netpen.typing import Floats
 
 # Two all but identical fits can differ with an interval that excludes 0, by too little to print.
-LEAST_GAIN = 0.001
+_LEAST_GAIN = 0.001
+# Among many patients, genes can add to the covariates clearly and yet by nothing of use.
+USEFUL_GAIN = 0.005
 RISK_COLUMNS = {MODEL: "risk", COVARIATES: "covariates_risk"}
 
 
@@ -112,11 +114,11 @@ class Evaluation:
         if baseline not in self.estimates:
             return False
         gain, low, _ = self.differences.loc[baseline]
-        return bool(low > 0 and gain >= LEAST_GAIN)
+        return bool(low > 0 and gain >= _LEAST_GAIN)
 
     def _trails(self, baseline: str) -> bool:
         gain, _, high = self.differences.loc[baseline]
-        return bool(high < 0 and gain <= -LEAST_GAIN)
+        return bool(high < 0 and gain <= -_LEAST_GAIN)
 
     @property
     def beats_chance(self) -> bool:
@@ -129,8 +131,13 @@ class Evaluation:
 
     @property
     def genes_help(self) -> bool:
-        """Whether the model clearly beats both chance and the covariates alone."""
-        return self._beats(COVARIATES) and self.beats_chance
+        """Whether the model clearly beats chance, and the covariates alone by a useful amount."""
+        return self._beats(COVARIATES) and self.beats_chance and not self.gain_is_slight
+
+    @property
+    def gain_is_slight(self) -> bool:
+        gain, low, _ = self.differences.loc[COVARIATES]
+        return bool(low > 0 and gain < USEFUL_GAIN)
 
     @property
     def network_helps(self) -> bool:
@@ -178,6 +185,8 @@ class Evaluation:
         difference += ". No clinical covariate was tested" * (not self.has_covariates)
         if self.genes_help:
             return f"The genes improve prediction: against {rival}, {difference}."
+        if self.gain_is_slight:
+            return f"The genes add too little to matter: against {rival}, {difference}."
         if self.genes_harm:
             return f"The genes make prediction worse: against {rival}, {difference}."
         doubt = "There is no clear evidence that the genes add anything"

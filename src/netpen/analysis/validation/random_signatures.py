@@ -21,7 +21,12 @@ class RandomSignatures:
     """The gene score's C-index, AUC or correlation, and that of random sets of `size` genes.
 
     A random set is scored by its first principal component in the new cohort, turned whichever
-    way predicts better there. `gain` is the paired difference from the median set.
+    way predicts better there.
+
+    Attributes
+    ----------
+    observed, scores : the `metric` of the gene score, and of each random set.
+    gain : the paired difference from the median set.
     """
 
     observed: float

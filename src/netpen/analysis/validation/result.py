@@ -11,7 +11,7 @@ import pandas as pd
 
 from netpen.analysis.calibration import Calibration, describe_slope
 from netpen.analysis.clinical.evidence import ClinicalEvidence
-from netpen.analysis.evaluation.result import LEAST_GAIN
+from netpen.analysis.evaluation.result import USEFUL_GAIN
 from netpen.analysis.regression import Effect
 from netpen.analysis.validation.random_signatures import RandomSignatures
 from netpen.analysis.wording import interval_row, json_records, p_text, with_interval
@@ -109,7 +109,13 @@ class Validation:
         if self._compared is None:
             return self.effects["gene_score"].low > 0 and self.beats_chance
         gain, low, _ = self.scores.loc[self._compared[2]]
-        return bool(low > 0 and gain >= LEAST_GAIN)
+        return bool(low > 0 and gain >= USEFUL_GAIN)
+
+    @property
+    def gain_is_slight(self) -> bool:
+        """Whether the gain over the covariates is clear, but of no use."""
+        is_clear = self._compared is not None and self.scores["low"][self._compared[2]] > 0
+        return bool(is_clear) and not self.genes_help
 
     @property
     def _compared(self) -> tuple[str, str, str] | None:
@@ -144,8 +150,9 @@ class Validation:
             lead = "The genes carry" if self.genes_help else f"{_DOUBT} carry"
             return f"{lead} information. {text}. No clinical covariate was tested."
         without, with_genes, gain = (self.scores.loc[name] for name in self._compared)
+        lead = f"{'The genes' if self.genes_help else _DOUBT} improve on the covariates"
         return (
-            f"{'The genes' if self.genes_help else _DOUBT} improve on the covariates: with them "
+            f"{'The genes add too little to matter' if self.gain_is_slight else lead}: with them "
             f"the {self.metric} goes from {without['score']:.3f} to {with_genes['score']:.3f}, "
             f"a gain of {with_interval(gain, '+z.3f')}. {text}."
         )

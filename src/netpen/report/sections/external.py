@@ -30,7 +30,7 @@ def add_findings(page: Page, result: Validation) -> None:
     question = "Does it predict here?"
     page.findings += [
         predicts(question, result.beats_chance, result.metric, value, result.performance_finding),
-        genes_add(is_adjusted, result.genes_help, result.genes_finding, False),
+        genes_add(is_adjusted, result.genes_help, result.genes_finding, result.gain_is_slight),
     ]
     if (signatures := result.random_signatures) is not None:
         question = "Are they better than random genes?"

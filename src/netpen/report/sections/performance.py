@@ -49,7 +49,10 @@ def add_evaluation(page: Page, result: Evaluation | None) -> None:
     page.findings += [
         predicts(question, result.beats_chance, result.metric, value, result.performance_finding),
         genes_add(
-            result.has_covariates, result.genes_help, result.genes_finding, result.genes_harm
+            result.has_covariates,
+            result.genes_help,
+            result.genes_finding,
+            result.genes_harm or result.gain_is_slight,
         ),
     ]
     if result.uses_network:
