@@ -26,7 +26,10 @@ _SCORES = {
 
 
 def add_findings(page: Page, result: Validation) -> None:
-    value, is_adjusted = result.estimates["model"].value, bool(result.adjusted_for)
+    value, is_adjusted = (
+        result.estimates["model"].value,
+        not {"covariates", "clinical"}.isdisjoint(result.estimates),
+    )
     question = "Does it predict here?"
     page.findings += [
         predicts(question, result.beats_chance, result.metric, value, result.performance_finding),
