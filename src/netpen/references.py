@@ -25,3 +25,20 @@ VENET = (
     "significantly associated with breast cancer outcome. PLoS Computational Biology 7, "
     "e1002240."
 )
+GRAY = (
+    "Gray RJ (1988). A class of K-sample tests for comparing the cumulative incidence of a "
+    "competing risk. Annals of Statistics 16, 1141-1154."
+)
+BLANCHE = (
+    "Blanche P, Dartigues JF, Jacqmin-Gadda H (2013). Estimating and comparing time-dependent "
+    "areas under receiver operating characteristic curves for censored event times with competing "
+    "risks. Statistics in Medicine 32, 5381-5397."
+)
+WOLBERS = (
+    "Wolbers M, Blanche P, Koller MT, Witteman JC, Gerds TA (2014). Concordance for prognostic "
+    "models with competing risks. Biostatistics 15, 526-539."
+)
+VICKERS = (
+    "Vickers AJ, Elkin EB (2006). Decision curve analysis: a novel method for evaluating "
+    "prediction models. Medical Decision Making 26, 565-574."
+)

@@ -10,6 +10,7 @@ from netpen.analysis import Calibration, ClinicalEvidence
 from netpen.analysis.clinical.accuracy import COVARIATES, MODEL, Accuracy
 from netpen.analysis.wording import capitalized, listed, p_text, time_text
 from netpen.metrics.inputs import competing_events
+from netpen.references import BLANCHE, GRAY, VICKERS, WOLBERS
 from netpen.report import cells
 from netpen.report.page import Finding, Page
 
@@ -88,13 +89,14 @@ def _add_curves(
         height=3.2,
     )
     curves = "Aalen-Johansen" if competes else "Kaplan-Meier"
-    names = (
-        [] if tests is None else [name if "'" in name else f"the {name}" for name in tests.index]
-    )
+    names = [
+        f"Gray's test {page.methods.cite(GRAY)}" if name == "Gray's" else f"the {name} test"
+        for name in (() if tests is None else tests.index)
+    ]
     page.methods.say(
         f"Patients were split into low and high {clinical.groups.name} at a cut-off fixed in "
         f"training, and the groups' {curves} curves were "
-        + (f"compared by {listed(f'{name} test' for name in names)}." if names else "drawn.")
+        + (f"compared by {listed(names)}." if names else "drawn.")
     )
 
 
@@ -136,10 +138,12 @@ def _add_roc(page: Page, accuracy: Accuracy, competes: bool) -> None:
     if horizon is not None:
         page.methods.say(
             "Time-dependent ROC curves set the patients with the event by then against all others, "
-            "weighted by the inverse chance of being under observation."
-            + " The C-index of the cumulative incidence was Wolbers'."
-            * competes
+            "weighted by the inverse chance of being under observation "
+            f"{page.methods.cite(BLANCHE)}."
         )
+    if competes:
+        source = page.methods.cite(WOLBERS)
+        page.methods.say(f"The cumulative incidence was also scored by Wolbers' C-index {source}.")
 
 
 def _add_cutoffs(page: Page, clinical: ClinicalEvidence, accuracy: Accuracy) -> None:
@@ -163,4 +167,5 @@ def _add_decisions(page: Page, accuracy: Accuracy) -> None:
     page.figure("decision_curve", plots.decision_curve, named, height=3.2)
     table = pd.DataFrame({method: curve["net_benefit"] for method, curve in curves.items()})
     page.table("decision_curve", table.join(next(iter(curves.values()))["treat_all"]).reset_index())
-    page.methods.say("Decision curves give the net benefit of treating by the predictions.")
+    source = page.methods.cite(VICKERS)
+    page.methods.say(f"Decision curves {source} gave the net benefit of acting on the predictions.")
