@@ -53,3 +53,13 @@ def test_roc_and_decision_curves_draw_their_tables(ax):
     curve = metrics.decision_curve(y, risk)
     lines = plots.decision_curve(curve, ax=ax).lines
     assert np.array([line.get_ydata() for line in lines[:2]]) == pytest.approx(curve.to_numpy().T)
+
+
+def test_a_nomogram_loses_no_level_for_want_of_room(ax):
+    ticks = [
+        ("Points", "0", 0),
+        ("Points", "100", 100),
+        *(("grade", f"G{k}", k / 9) for k in range(3)),
+    ]
+    scales = pd.DataFrame(ticks, columns=["scale", "label", "points"]).assign(ruler="Points")
+    assert texts(plots.nomogram(scales, ax=ax)) == ["0", "100", "G0", "G1, G2"]

@@ -1,4 +1,5 @@
 import io
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -96,3 +97,33 @@ def test_the_evidence_figures_draw_their_results():
     )
     evaluation = netpen.evaluate(model, data.X, data.y, baselines=())
     assert texts(plots.performance(evaluation)) == [f"{x:.3f}" for x in evaluation.scores["score"]]
+
+
+@pytest.mark.parametrize("size", [3, 6, 13, 24, 45])
+def test_no_edge_comes_near_a_gene_that_it_does_not_join(size):
+    data = cohort(modules=9)
+    network = netpen.Network.from_edges(list(combinations(data.X.columns[:size], 2)))
+    model = netpen.NetworkCox(penalty="ridge", network=network).fit(data.X, data.y)
+    ax = plots.subnetworks(model)
+    edges, dots = ax.collections[:2]
+    inches = ax.transData + ax.figure.dpi_scale_trans.inverted()
+    curves = inches.transform(edges.get_paths()[0].vertices).reshape(-1, 3, 2)
+    genes, t = inches.transform(dots.get_offsets()), np.linspace(0, 1, 200)[:, None]
+    assert len(curves) == size * (size - 1) / 2
+    for start, bend, end in curves:
+        line = (1 - t) ** 2 * start + 2 * t * (1 - t) * bend + t**2 * end
+        nearest = np.sort(np.linalg.norm(line[:, None] - genes, axis=2).min(axis=0))
+        assert nearest[2] > 0.035  # a dot's radius is 0.024
+
+
+def test_the_tuning_legend_fits_a_journals_column():
+    data = cohort()
+    model = netpen.NetworkCoxCV(n_alphas=4, cv=3, **data.options).fit(data.X, data.y)
+    with pyplot.rc_context({"font.size": 8}):
+        figure, ax = pyplot.subplots(figsize=(3.5, 3.5), layout="constrained")
+        plots.cv_curve(model, ax=ax)
+        figure.draw_without_rendering()
+    assert all(
+        figure.bbox.contains(*corner) for corner in ax.get_legend().get_window_extent().corners()
+    )
+    assert not any("=" in text.get_text() for text in ax.get_legend().get_texts())

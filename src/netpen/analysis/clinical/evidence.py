@@ -17,7 +17,7 @@ from netpen.analysis.clinical.accuracy import Accuracy
 from netpen.analysis.clinical.associations import TRAINING_ALLOWANCE, Associations
 from netpen.analysis.clinical.patients import patient_table
 from netpen.analysis.study import Study
-from netpen.analysis.wording import json_records, p_text
+from netpen.analysis.wording import json_records, listed, p_text
 from netpen.display import as_html
 from netpen.errors import InputError
 from netpen.families.base import Family
@@ -158,15 +158,19 @@ class ClinicalEvidence:
 
     @property
     def subgroup_findings(self) -> list[str]:
-        findings, tests = [], len(self.interactions)
-        for name, p_value in self.interactions.items():
-            claim = f"the gene score's effect differs between the levels of {name}"
-            if np.isnan(p_value):
-                findings.append(f"These data cannot tell whether {claim}.")
-                continue
-            lead = "There is " + "no clear " * (name not in self.interacting) + "evidence that"
-            among = f", one of {tests} tests" * (tests > 1)
-            findings.append(f"{lead} {claim} (interaction {p_text(p_value)}{among}).")
+        """At most one sentence on the clear interactions, and one on the others."""
+        tests = len(self.interactions)
+        among = f", allowing for {tests} tests" * (tests > 1)
+        named = {
+            name: f"{name} ({'too few patients' if np.isnan(p) else 'interaction ' + p_text(p)})"
+            for name, p in self.interactions.items()
+        }
+        clear = [named.pop(name) for name in self.interacting]
+        findings = [f"The gene score's effect differs by {listed(clear)}{among}."] if clear else []
+        if named:
+            subject = "it" if clear else "the gene score's effect"
+            others = " or ".join(named.values())
+            findings.append(f"There is no clear evidence that {subject} differs by {others}.")
         return findings
 
     @cached_property

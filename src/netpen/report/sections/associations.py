@@ -120,7 +120,7 @@ def _add_nomogram(
     except InputError as error:
         return str(error)
     count = scales.groupby(["ruler", "scale"]).ngroups
-    page.figure("nomogram", plots.nomogram, scales, wide=True, height=0.3 + 0.37 * count)
+    page.figure("nomogram", plots.nomogram, scales, wide=True, height=0.3 + 0.39 * count)
     page.table("nomogram", scales)
     page.methods.say("The nomogram is the final model's own equation.")
     return None

@@ -31,7 +31,7 @@ def calibration_finding(result: Calibration, time_unit: str | None) -> Finding:
         side = "high" if result.overall["predicted"] > result.overall["observed"] else "low"
         answer, tone = f"No: too {side}", "no"
     elif result.slope_is_off:
-        answer, tone = f"No: slope {cells.number(result.slope.value, '.1f')}", "no"
+        answer, tone = f"No: slope {cells.number(result.slope.value, '.2f')}", "no"
     return Finding(CALIBRATED, answer, tone, result.describe(time_unit))
 
 
