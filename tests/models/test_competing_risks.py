@@ -76,3 +76,10 @@ def test_the_true_incidence_is_found_evaluated_and_calibrated():
     result = netpen.validate(model, new_X, unmarked, horizon=1, n_random=0)
     assert result.calibration.overall["predicted"] > truth.mean() + 0.1
     assert "marks none" in result.verdict
+
+
+def test_the_bayesian_model_and_its_signature_know_of_competing_events():
+    X, y, truth = simulated(400, 0)
+    model = netpen.NetworkCoxBayes(unpenalized=["age"]).fit(X, y)
+    for each in (model, netpen.signature(model, X, y, n_genes=1)):
+        assert np.abs(each.predict_cumulative_incidence(X, [1])[:, 0] - truth).mean() < 0.05
