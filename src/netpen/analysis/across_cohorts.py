@@ -63,7 +63,13 @@ class AcrossCohorts:
     def estimates(self) -> dict[str, pd.DataFrame]:
         """For the "score" and each effect that all cohorts have: its values and standard errors."""
         scores = {name: (x.score.value, x.score.standard_error) for name, x in self.results.items()}
-        measures = {SCORE: scores}
+        # A model without genes scores chance exactly. Leaving it out would flatter the summary,
+        # so it gets the error that the least precise cohort would have at its size.
+        roots = {name: math.sqrt(x.samples) for name, x in self.results.items()}
+        unit = max((error * roots[x] for x, (_, error) in scores.items() if error > 0), default=0)
+        measures = {
+            SCORE: {x: (value, error or unit / roots[x]) for x, (value, error) in scores.items()}
+        }
         for measure in (EFFECT, ADJUSTED):
             if all(measure in result.effects for result in self.results.values()):
                 effects = {name: result.effects[measure] for name, result in self.results.items()}
@@ -127,7 +133,7 @@ class AcrossCohorts:
             return f"The {words.metric} has no standard error in any cohort, so it has no summary."
         table = self.table(SCORE).set_index("cohort")
         own, degree = (
-            table["estimate"].iloc[:-1],
+            table["estimate"].iloc[:-1].dropna(),
             "better" if self.beats_chance else "not clearly better",
         )
         return (
