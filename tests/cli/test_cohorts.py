@@ -204,6 +204,11 @@ def test_counts_per_million_do_not_depend_on_a_files_other_genes(run, tmp_path):
     study.X.iloc[:, :-2].T.to_csv("fewer.csv")
     assert "would not compare" in run("predict fit --expression fewer.csv --out fewer.tsv", 2)
 
+    model = netpen.load("fit")  # as version 0.1 saved it
+    model.preparation_ = model.preparation_.model_copy(update={"library": {}})
+    netpen.save(model, "old.json")
+    assert "would not compare" in run("predict old.json --expression fewer.csv --out fewer.tsv", 2)
+
 
 def test_a_warning_is_one_line_in_the_commands_own_terms(run, studies, monkeypatch):
     def warn(*arguments):

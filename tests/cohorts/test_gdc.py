@@ -83,7 +83,8 @@ def test_times_that_are_missing_by_status_are_refused(study):
             study.read(time=column)
     with pytest.raises(InputError, match="The first column is for samples with the event"):
         study.read(time="days_to_last_follow_up,days_to_death")
-    np.testing.assert_array_equal(study.read(time=BOTH).y, expected)
+    for both in (BOTH, BOTH.replace(",", ", ")):
+        np.testing.assert_array_equal(study.read(time=both).y, expected)
 
 
 @pytest.mark.parametrize(

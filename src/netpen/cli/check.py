@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from netpen.cli.fit import TuningFlags
-from netpen.cli.options import StudyFlags
+from netpen.cli.inputs import StudyFlags
 from netpen.cli.resampling import EvidenceFlags
 from netpen.cli.terminal import describe_account, describe_counts, show
 

@@ -6,15 +6,8 @@ from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from netpen.cli.fit import RESULT_FILES, TuningFlags, describe_fit, fit_into
-from netpen.cli.options import (
-    ExpressionFlags,
-    NetworkFlags,
-    OutcomeFlags,
-    Overwrite,
-    Seed,
-    StudyFlags,
-    option,
-)
+from netpen.cli.inputs import StudyFlags
+from netpen.cli.options import ExpressionFlags, NetworkFlags, OutcomeFlags, Overwrite, Seed, option
 from netpen.cli.resampling import EvidenceFlags
 from netpen.cli.terminal import show, tell
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from netpen.cli.options import OutFolder, Overwrite, Seed, StudyFlags, Title, as_settings, option
+from netpen.cli.inputs import StudyFlags
+from netpen.cli.options import OutFolder, Overwrite, Seed, Title, as_settings, option
 from netpen.cli.resampling import EvidenceFlags, Jobs, workers
 from netpen.cli.terminal import describe_counts, paragraphs, show, tell_in_brief
 from netpen.errors import InputError, list_some

@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from netpen.cli.cohort_file import each_cohort
+from netpen.cli.inputs import NewCohortFlags
 from netpen.cli.options import (
     Model,
-    NewCohortFlags,
     OutFolder,
     Overwrite,
     Seed,

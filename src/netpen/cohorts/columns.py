@@ -119,7 +119,13 @@ class Columns:
             resolve(self.id_column)
         singles = {field: resolve(name) for field in _SINGLE if (name := getattr(self, field))}
         if self.time:
-            singles["time"] = ",".join(map(resolve, self.time_columns))
+            known = {name_key(name) for one in tables for name in one.table.names}
+            is_one = name_key(self.time) in known
+            singles["time"] = ",".join(
+                map(
+                    resolve, self.time_columns if is_one else re.split(", *", self.time, maxsplit=1)
+                )
+            )
         categorical = [
             resolve(name) + ("" if level is None else f"={level}")
             for name, level in self.references.items()

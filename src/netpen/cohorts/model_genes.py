@@ -21,6 +21,7 @@ from netpen.preprocessing import Preparation
 from netpen.preprocessing.gene_names import match_genes
 from netpen.preprocessing.gene_values import to_genes
 from netpen.preprocessing.genes import IdMap, best_id_map, plain_id
+from netpen.preprocessing.library import refuse_lacking_reads
 from netpen.preprocessing.rescaling import (
     describe_scale_difference,
     rescale,
@@ -222,6 +223,12 @@ class ModelGenes:
             partial = lacking & set(genes) & set(self.names[self.weight > 0])
             notes["model_genes_lacking_some_of_their_training_rows"] = sorted(partial)
         position = match_genes(self.names[columns], genes)
+        if self.transform.name == "log2cpm" and not (self.steps.library or self.is_rescaled):
+            # With no library on record, the genes' mean logs tell their shares of the reads.
+            shares = (
+                pd.Series(np.exp2(self.mean[columns].clip(0, 20)) - 1, self.names[columns]) / 1e6
+            )
+            refuse_lacking_reads(shares[position < 0], len(shares))
         aligned = np.full((len(rows), len(columns)), np.nan)
         part = values[:, position[position >= 0]]
         aligned[:, position >= 0] = part.toarray() if sparse.issparse(part) else part

@@ -1,6 +1,6 @@
 """Preparing a new cohort for a fitted model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,23 +19,25 @@ from netpen.cohorts.cohort import (
 )
 from netpen.cohorts.columns import Columns
 from netpen.cohorts.model_genes import ModelGenes, TransferOptions
-from netpen.cohorts.patients import Rows
+from netpen.cohorts.new_columns import (
+    GENES_ALONE,
+    convert_outcome,
+    new_outcome,
+    with_model_columns,
+    with_trained_strata,
+)
 from netpen.cohorts.pooling import cohort_strata, in_cohort
 from netpen.errors import InputError, list_some
 from netpen.io.clinical import load_clinical
 from netpen.io.expression import ExpressionOptions
 from netpen.io.source import FilePath, naming
-from netpen.io.table import name_key
 from netpen.models.base import Fitted, fitted_model
 from netpen.models.fitted import FittedModel
 from netpen.models.plausibility import refuse_if_most, sample_faults
-from netpen.preprocessing import BinaryOutcome, CategoricalCovariate, Preparation, SurvivalOutcome
-from netpen.preprocessing.cells import column_levels, level_key
-from netpen.preprocessing.outcomes import convert_times
-from netpen.preprocessing.preparation import Covariate, Outcome
+from netpen.preprocessing import Preparation, SurvivalOutcome
+from netpen.preprocessing.cells import column_levels
+from netpen.preprocessing.preparation import Covariate
 from netpen.typing import Array, Floats, Mask
-
-_GENES_ALONE = " To score by the genes alone, use `gene_score_only=True`."
 
 
 @dataclass(frozen=True, repr=False)
@@ -142,30 +144,30 @@ def prepare_cohort(
     covariates = [] if transfer.gene_score_only else preparation.covariates
     available = [name for table in tables for name in table.table.names]
     available += [] if measurements.clinical is None else list(measurements.clinical)
-    columns = _with_model_columns(columns, preparation, available, transfer, clinical)
+    columns = with_model_columns(columns, preparation, available, transfer, clinical)
     if model.has_offset and not (columns.offset or transfer.gene_score_only):
         raise InputError(
-            f"The model was trained with an offset: name its column as `offset`.{_GENES_ALONE}"
+            f"The model was trained with an offset: name its column as `offset`.{GENES_ALONE}"
         )
     rows, columns, account = gather_rows(expression, measurements, tables, columns, shared=shared)
     if columns.strata and model.baseline is not None:
         trained = [
             x.partition(":")[2] if preparation.pooling else x for x in model.baseline.hazards
         ]
-        rows = _with_trained_strata(rows, columns.strata, trained)
+        rows = with_trained_strata(rows, columns.strata, trained)
     with naming(*(as_paths(clinical) or [expression])):
         outcome = None
         if columns.has_outcome:
             rows = responses.drop_incomplete(rows, columns)
-            outcome = _new_outcome(rows, columns, preparation.outcome)
+            outcome = new_outcome(rows, columns, preparation.outcome)
             rows = responses.cut_at_horizon(rows, outcome)
         elif columns.batch:
             rows = responses.drop_incomplete(rows, Columns(batch=columns.batch))
-        rows = responses.settle_missing_covariates(rows, columns, outcome, _GENES_ALONE)
+        rows = responses.settle_missing_covariates(rows, columns, outcome, GENES_ALONE)
         response = responses.make_response(rows, columns, outcome)
         if response.offset is not None and np.isnan(response.offset).any():
             lacking = list_some(rows.clinical.index[np.isnan(response.offset)])
-            raise InputError(f"The offset is missing for {lacking}.{_GENES_ALONE}")
+            raise InputError(f"The offset is missing for {lacking}.{GENES_ALONE}")
         # The model's covariates come first, spelt as this cohort spells them.
         spelt = dict(zip(columns.covariates, (one.column for one in covariates), strict=False))
         coded = code_covariates(covariates, rows.clinical.rename(columns=spelt))
@@ -177,7 +179,7 @@ def prepare_cohort(
         if outcome is not None and response.y is not None:
             account["outcome"] = responses.describe_outcome(rows.clinical, response.y, outcome)
         if isinstance(outcome, SurvivalOutcome) and response.y is not None:
-            horizon, same_unit = _convert_outcome(response.y, outcome, preparation.outcome, columns)
+            horizon, same_unit = convert_outcome(response.y, outcome, preparation.outcome, columns)
 
     batches = column_levels(rows.clinical[columns.batch]).to_numpy() if columns.batch else None
     with naming(expression):
@@ -187,7 +189,7 @@ def prepare_cohort(
         faults = np.where(
             faults == "", sample_faults(model, model.locate(coded), genes=False), faults
         )
-        refuse_if_most(faults, X.index, _GENES_ALONE)
+        refuse_if_most(faults, X.index, GENES_ALONE)
     strays = {"unlike_the_training_data_dropped": list(X.index[faults != ""].unique())}
     samples = rows.notes | strays | {"used": X.index[faults == ""].nunique()}
     account |= {"samples": samples, "genes": gene_notes}
@@ -233,89 +235,3 @@ def _preparation_of(model: FittedModel) -> Preparation:
             "Fit it on a data frame."
         )
     return model.preparation or Preparation()
-
-
-def _with_model_columns(
-    columns: Columns,
-    preparation: Preparation,
-    available: list[str],
-    transfer: TransferOptions,
-    clinical: FilePath | Sequence[FilePath],
-) -> Columns:
-    """The user's columns, and those that the model needs."""
-    keys = set(map(name_key, available))
-    covariates = [] if transfer.gene_score_only else preparation.covariates
-    offset = None if transfer.gene_score_only else columns.offset or preparation.offset
-    needed = [one.column for one in covariates] + ([offset] if offset else [])
-    if absent := [name for name in needed if name_key(name) not in keys]:
-        with naming(*as_paths(clinical)):
-            raise InputError(
-                f"The model also needs the clinical columns {list_some(map(repr, absent), 20)}. "
-                f"Give a `clinical` table that has them.{_GENES_ALONE}"
-            )
-    strata = columns.strata or getattr(preparation.outcome, "strata", None)
-    return replace(
-        columns,
-        covariates=[*(one.column for one in covariates), *columns.covariates],
-        categorical=[
-            *(one.column for one in covariates if isinstance(one, CategoricalCovariate)),
-            *columns.categorical,
-        ],
-        offset=offset,
-        strata=strata if columns.strata or name_key(strata or "?") in keys else None,
-    )
-
-
-def _with_trained_strata(rows: Rows, column: str, trained: Iterable[str]) -> Rows:
-    """Spell each stratum as the training data did."""
-    spelling = {level_key(label): label for label in trained}
-    labels = [spelling.get(level_key(cell), cell) for cell in rows.clinical[column]]
-    return replace(rows, clinical=rows.clinical.assign(**{column: labels}))
-
-
-def _new_outcome(rows: Rows, columns: Columns, trained: Outcome | None) -> Outcome:
-    """The new cohort's outcome, read as in training where its values are the same."""
-    if trained is not None and isinstance(trained, SurvivalOutcome) != bool(columns.time):
-        needs = "`outcome`" if columns.time else "`time` and `event`"
-        raise InputError(f"This model's outcome is {trained.kind}, so it needs {needs}.")
-    if trained is not None and columns.outcome:
-        columns = replace(columns, family="logistic" if trained.kind == "binary" else "linear")
-    if isinstance(trained, BinaryOutcome) and columns.positive is None:
-        classes = set(map(level_key, column_levels(rows.clinical[columns.outcome])))
-        known = set(map(level_key, [trained.positive, *(trained.rest or [trained.negative])]))
-        if not (classes <= known and level_key(trained.positive) in classes):
-            raise InputError(
-                f"Column {columns.outcome!r} holds {list_some(sorted(classes))}, but the model's "
-                f"classes are {trained.negative!r} and {trained.positive!r}. Say which stands for "
-                f"{trained.positive!r} with `positive`."
-            )
-        columns = replace(columns, positive=trained.positive)
-    if isinstance(trained, SurvivalOutcome) and not columns.competing_values:
-        columns = _with_trained_causes(
-            columns, column_levels(rows.clinical[columns.event]), trained
-        )
-    return responses.learn_outcome(rows.clinical, columns)
-
-
-def _with_trained_causes(columns: Columns, status: pd.Series, trained: SurvivalOutcome) -> Columns:
-    """The competing values of training, where this cohort names the same event in the same way."""
-    held, events = set(map(level_key, status)), set(map(level_key, trained.event_values))
-    if set(map(level_key, columns.event_values)) != events:
-        return columns
-    return replace(
-        columns, competing_values=[x for x in trained.competing_values if level_key(x) in held]
-    )
-
-
-def _convert_outcome(
-    y: Array, outcome: SurvivalOutcome, trained: Outcome | None, columns: Columns
-) -> tuple[float | None, bool]:
-    """Put the times of y in the model's unit, in place. Returns `horizon` and `same_unit`."""
-    model_unit = getattr(trained, "time_unit", None)
-    unit = outcome.time_unit if model_unit else columns.time_unit
-    for field in {"time", "start"} & set(y.dtype.names or ()):
-        y[field] = convert_times(y[field], unit, model_unit)
-    horizon = (
-        outcome.horizon and convert_times(np.array([outcome.horizon]), unit, model_unit).item()
-    )
-    return horizon, unit is not None

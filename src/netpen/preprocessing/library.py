@@ -42,14 +42,19 @@ def library_sizes(
         return shares[position < 0], np.isin(codes, position[position >= 0]).astype(np.float64)
 
     lacking, counted = min(map(match, (ids, genes)), key=lambda found: found[0].sum())
+    refuse_lacking_reads(lacking, len(shares), is_rescaled)
+    return _known(counts) @ counted / (1 - lacking.sum())
+
+
+def refuse_lacking_reads(lacking: pd.Series, count: int, is_rescaled: bool = False) -> None:
+    """`lacking` has the training share of each of the `count` rows that a file lacks."""
     if lacking.sum() > (_MOST_READS_LACKING_IF_RESCALED if is_rescaled else _MOST_READS_LACKING):
         raise InputError(
-            f"It lacks {len(lacking):,} of the training file's {len(shares):,} rows "
+            f"It lacks {len(lacking):,} of the training file's {count:,} rows "
             f"({list_some(lacking.nlargest(3).index)} first), which held {lacking.sum():.0%} of "
             "the reads, so counts per million would not compare. Give the whole table of counts; "
             "or give counts per million of the whole library, with `transform='log2'`."
         )
-    return _known(counts) @ counted / (1 - lacking.sum())
 
 
 def _known(counts: Matrix) -> Matrix:
