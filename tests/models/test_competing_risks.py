@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 
 import netpen
 from netpen import metrics
+from tests.analysis.test_clinical import read_nomogram
 from tests.references.clinical import PATIENTS, TIMES, R, outcome
 
 X = PATIENTS[["score", "age"]]
@@ -83,3 +84,18 @@ def test_the_bayesian_model_and_its_signature_know_of_competing_events():
     model = netpen.NetworkCoxBayes(unpenalized=["age"]).fit(X, y)
     for each in (model, netpen.signature(model, X, y, n_genes=1)):
         assert np.abs(each.predict_cumulative_incidence(X, [1])[:, 0] - truth).mean() < 0.05
+
+
+def test_the_nomogram_reads_the_incidence_at_each_total_of_competing_points():
+    X, y, _ = simulated(1000, 0)
+    model = netpen.NetworkCox(penalty="lasso", alpha=0.01, unpenalized=["age"]).fit(X, y)
+    values = {"Gene score": model.gene_score(X), "age": X["age"]}
+    scales = netpen.analysis.nomogram(model, values["Gene score"], 1)
+    own, other = (read_nomogram(scales, values, ruler) for ruler in ("Points", "Competing points"))
+    predicted, checked = model.predict_cumulative_incidence(X, [1])[:, 0], 0
+    for name, ticks in scales[scales["scale"].str.startswith("Risk")].groupby("scale"):
+        rows = np.abs(other - float(name.split()[-3])) < 1
+        read = np.interp(own[rows], ticks["points"], ticks["label"].str[:-1].astype(float) / 100)
+        assert_allclose(read, predicted[rows], atol=0.03)
+        checked += rows.sum()
+    assert checked > 50

@@ -100,4 +100,8 @@ def firefox(folder):
         driver.start_session()
         yield Firefox(driver, folder)
     finally:
+        profile = driver.instance.profile
         driver.cleanup()
+        # Left to the end of the interpreter, this fails noisily.
+        profile.cleanup()
+        profile.restore = False

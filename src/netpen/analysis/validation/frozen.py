@@ -18,13 +18,13 @@ from netpen.analysis.calibration import calibrate
 from netpen.analysis.clinical.evidence import ClinicalEvidence, Patients
 from netpen.analysis.regression import Effect, Regression
 from netpen.analysis.study import Learner, split_pipeline
+from netpen.analysis.validation.absolute import absolute_predictions
 from netpen.analysis.validation.eligibility import eligible_samples
 from netpen.analysis.validation.random_signatures import random_signatures
 from netpen.analysis.validation.refits import refitted_estimates
 from netpen.analysis.validation.result import Validation
 from netpen.analysis.validation.scored_cohort import ScoredCohort
 from netpen.checks import check_count
-from netpen.errors import InputError, list_some
 from netpen.fitting.inputs import PerSample
 from netpen.metrics import Estimate
 from netpen.models.base import fitted_model
@@ -33,9 +33,6 @@ from netpen.preprocessing.preparation import Covariate
 from netpen.typing import Array, ColumnChoice, Floats, Matrix, Seed
 
 MAX_RANDOM_SIGNATURES = 1_000_000
-# Months and weeks are the two closest units of time, and differ by a little more than this.
-_SAME_UNIT = 4.0
-_NONE = None, None
 
 
 def validate(
@@ -132,7 +129,9 @@ def validate(
                 "any true difference between the two cohorts is lost, so absolute predictions are "
                 "not assessed and risk groups are only relative."
             )
-        predicted, time = _predicted(cohort, horizon, same_unit, notes) if is_absolute else _NONE
+        predicted, time = (
+            absolute_predictions(cohort, horizon, same_unit, notes) if is_absolute else (None, None)
+        )
         groups_of_risk = cohort.risk_groups()
         effects, drift = _effects(cohort, groups_of_risk)
         estimates, calibration = _estimates(cohort, is_absolute), None
@@ -244,40 +243,3 @@ def _clinical(
         horizon=horizon,
         time_unit=time_unit,
     )
-
-
-def _predicted(
-    cohort: ScoredCohort, horizon: float | None, same_unit: bool, notes: list[str]
-) -> tuple[Floats | None, float | None]:
-    """The absolute predictions, and the time that they are for."""
-    baseline, family = cohort.model.baseline, cohort.family
-    if baseline is None:
-        return family.mean(cohort.score), None
-    y, last = family.y, float(family.y["time"].max())
-    if has_periods(y, cohort.study.subjects):
-        notes.append("Subjects have several periods at risk, so absolute risks are not assessed.")
-        return _NONE
-    if horizon is None:
-        if not (
-            same_unit or baseline.follow_up / _SAME_UNIT < last < baseline.follow_up * _SAME_UNIT
-        ):
-            notes.append(
-                f"Follow-up ends at {last:g} here and at {baseline.follow_up:g} in training, so "
-                "the times may be in different units, and absolute risks are not assessed. State "
-                "both units, or give the time at which to compare risks."
-            )
-            return _NONE
-        horizon = usual_horizon(cohort.model.horizon, y["time"], baseline.follow_up)
-    if horizon > min(last, baseline.follow_up):
-        raise InputError(
-            f"Risks cannot be compared at time {horizon:g}: follow-up ends at {last:g} in this "
-            f"cohort and at {baseline.follow_up:g} in training. Are the times in the same unit?"
-        )
-    risk = baseline.risk_by(cohort.score, cohort.competing_score, y, horizon)
-    if np.isnan(risk).any():
-        notes.append(
-            "Not every sample is in one of the strata for which the model has baseline risks "
-            f"({list_some(baseline.hazards)}), so absolute risks are not assessed."
-        )
-        return _NONE
-    return risk, horizon
