@@ -56,6 +56,11 @@ def stop_if_cancelled() -> None:
         raise KeyboardInterrupt
 
 
+def is_in_task() -> bool:
+    """Whether this thread is running one of the tasks of `run_tasks`, such as an outer fold."""
+    return bool(getattr(_worker, "cancellations", ()))
+
+
 def run_tasks(
     function: Callable[..., Result],
     tasks: Sequence[Any],

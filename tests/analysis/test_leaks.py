@@ -90,3 +90,13 @@ def test_a_pipeline_is_evaluated_resampled_and_validated():
     assert set(stable.selected) == set(data.X.columns[:5])
     result = netpen.validate(pipeline.fit(data.X, data.y), new.X, new.y, n_random=0)
     assert result.estimates["model"].value == pytest.approx(pipeline.score(new.X, new.y))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_fold_that_lacks_a_levels_only_event_draws_no_warning():
+    data = cohort()
+    rare = np.isin(
+        np.arange(120), [np.argmax(data.y["event"]), *np.flatnonzero(~data.y["event"])[:9]]
+    )
+    estimator = netpen.NetworkCox(unpenalized=["rare"])
+    assert netpen.evaluate(estimator, data.X.assign(rare=rare), data.y, baselines=[]).genes_help

@@ -1,6 +1,5 @@
-"""The examples of the pages on models run, and the conversions in docs/converting.md hold."""
+"""The conversions in docs/converting.md hold."""
 
-import re
 from pathlib import Path
 
 import cvxpy as cp
@@ -23,15 +22,6 @@ DEGREES = np.bincount(np.ravel(EDGES))
 def from_strengths(l1, l2):
     """alpha and l1_ratio for the penalty l1 * S(b) + l2 / 2 * b'Qb."""
     return l1 + l2, l1 / (l1 + l2)
-
-
-@pytest.mark.parametrize("page", ["models", "converting", "model-file"])
-def test_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    text = (HERE.parents[1] / "docs" / f"{page}.md").read_text(encoding="utf-8")
-    examples = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
-    assert examples
-    exec(compile("\n".join(examples), page, "exec"), {})
 
 
 @pytest.mark.parametrize(

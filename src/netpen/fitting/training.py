@@ -15,6 +15,7 @@ from netpen.fitting.near_silent import near_silent_genes
 from netpen.fitting.separation import finite_effects, separating_columns
 from netpen.fitting.twins import first_twins
 from netpen.network import Network
+from netpen.parallel import is_in_task
 from netpen.penalties.base import Setting
 from netpen.preprocessing.pooled_scale import standardized_by_rows
 from netpen.solvers.design import Design
@@ -64,7 +65,8 @@ class Training:
         return values
 
     def warn_of_held(self) -> None:
-        if len(self.held):
+        # What holds for a resample's rows would mislead about the caller's.
+        if len(self.held) and not is_in_task():
             warnings.warn(
                 f"The unpenalized columns {self.inputs.names.describe(self.held)} predict "
                 "the outcome of some samples perfectly, as a level with no event does. The data "

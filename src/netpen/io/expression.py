@@ -15,9 +15,10 @@ from netpen.io.formats import counts, gct, geo, gmt, soft
 from netpen.io.formats.h5ad import read_h5ad
 from netpen.io.formats.r_data import read_r_expression
 from netpen.io.formats.tables import read_table
-from netpen.io.measurements import Clues, Measurements, from_table, may_be_values
+from netpen.io.measurements import SYMBOL_NAME, Clues, Measurements, from_table, may_be_values
 from netpen.io.sample_names import readings
 from netpen.io.source import FilePath, Source, naming, reading
+from netpen.io.table import name_key
 from netpen.io.unpacking import HDF5, R_DATA
 from netpen.preprocessing import Transform
 from netpen.preprocessing.gene_names import renaming_notes, to_symbols
@@ -120,7 +121,8 @@ def read_gene_list(path: FilePath) -> list[str]:
     Parameters
     ----------
     path : str or path
-        One gene a line, a table whose first column holds them, a GMT file or an expression file.
+        One gene a line, a GMT file, an expression file, or a table such as a GEO platform's: its
+        column of symbols, or else its first.
 
     Returns
     -------
@@ -195,11 +197,10 @@ def _listed_genes(source: Source) -> list[str]:
             return list(matrix.ids)
     table = read_table(source, is_header=lambda row: not may_be_values(row[0]))
     is_one_line = len(table) == 1 and not any(table.names)
-    return (
-        [table.text(at)[0] for at in range(len(table.names))]
-        if is_one_line
-        else list(table.text(0))
-    )
+    if is_one_line:
+        return [table.text(at)[0] for at in range(len(table.names))]
+    symbols = [at for at, name in enumerate(table.names) if SYMBOL_NAME.fullmatch(name_key(name))]
+    return list(table.text(symbols[0] if symbols else 0))
 
 
 def _find_format(source: Source) -> tuple[str, Callable[[Source, Clues], Measurements]]:

@@ -119,8 +119,8 @@ def explain(choice: Choice, curve: Curve, relax: float | None, criterion: str, s
     )
     if size == 0:
         return text + (
-            "No gene is selected: on held-out samples, no model with genes did better than the "
-            "one without. The data may hold no signal, or too little for this many samples."
+            "No gene is selected: on held-out samples, no model with genes did clearly better "
+            "than the one without. The data may hold no signal, or too little for so few samples."
         )
     if 0 < choice.step == len(curve.alphas) - 1:
         text += "This is the smallest alpha tried, so a smaller one might do better. "

@@ -46,8 +46,8 @@ def _finding(model: FittedModel, found: Subnetworks) -> Finding:
         reason = "The penalty is too strong to let any gene in."
         if getattr(model.method, "tuning", None):
             reason = (
-                "In tuning, no model with genes did better than the one without. The data may "
-                "hold no signal, or too little for this many samples."
+                "In tuning, no model with genes did clearly better than the one without. The data "
+                "may hold no signal, or too little for this many samples."
             )
         return Finding(question, "None", "plain", reason)
     detail = f"Largest effects first: {list_some(found.genes['feature'])}."
