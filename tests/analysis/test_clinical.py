@@ -116,6 +116,8 @@ def test_an_evaluation_reports_only_held_out_scores_with_doubled_variance():
         result.estimates["model"],
     )
     assert_allclose([area.value, *area.interval()], [headline.value, *headline.interval()])
+    p_values = result.clinical.patient_table().set_index("characteristic")["gene score: p_value"]
+    assert list(p_values.dropna().index) == ["age"]
     assert result.clinical.subgroups["patients"].sum() == 120
 
 

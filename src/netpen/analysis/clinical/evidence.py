@@ -124,7 +124,11 @@ class ClinicalEvidence:
         if not outcome.has_times:
             table = table.join(outcome.outcome_table().set_axis(["Outcome"], axis=1), lsuffix=" ")
             first = rows.groupby(patients.subjects).first()
-            return patient_table(table.iloc[first], by.iloc[first])
+            found = patient_table(table.iloc[first], by.iloc[first])
+            # The usual test is too eager for held-out groups; `ratios` tests the score instead.
+            tested = found.columns == f"{self.groups.name}: p_value"
+            found.loc[found["characteristic"] == "Outcome", tested] = np.nan
+            return found
         # A subject with several periods is described at the first, and by how the last ended.
         in_order = rows.iloc[np.argsort(outcome.y["time"], kind="stable")]
         periods = in_order.groupby(patients.subjects[in_order])
