@@ -74,7 +74,7 @@ class Reader:
 def test_page(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     text = page.read_text(encoding="utf-8")
-    if "simulate cohorts" not in text:
+    if "\nnetpen simulate cohorts" not in text:
         data = netpen.datasets.make_cohorts(netpen.default_network(), n_samples=100, n_genes=200)
         netpen.report.write_simulation(data, "study")
         if page.stem == "tcga-geo":

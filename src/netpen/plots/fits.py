@@ -69,7 +69,7 @@ def coefficient_path(path: Path, *, labelled: int = 8, ax: Axes | None = None) -
     Examples
     --------
     >>> data = netpen.datasets.make_sun(n_modules=5)
-    >>> ax = coefficient_path(netpen.fit_path(data.X, data.y, family="cox", n_alphas=10))
+    >>> ax = coefficient_path(netpen.fit_path(data.X, data.y, family="cox", penalty="lasso"))
     """
     ax = style.prepare(ax)
     order = np.argsort(-path.alphas)[: np.count_nonzero(path.alphas)]
