@@ -82,6 +82,7 @@ def run(X, y, weights, slab_unit, sweeps, *, seed=0, covariates=None, learns_noi
     sampler = Sampler(PRIOR, sparse.csr_array(weights), seed)
     for count in (50, sweeps):
         sampler.restart(data)
+        sampler.replan()
         # Rare visits and many rivals put the weight on the moves that are easy to get wrong.
         pairs = np.column_stack(np.triu_indices(len(weights), 1))[:6]
         sampler.plan = sampler.plan._replace(

@@ -21,7 +21,7 @@ class Chain:
         count = len(links.starts) - 1
         at = record(" ".join(_GRIDS), "precision")
         for name in _GRIDS:
-            at[name] = np.argmax(getattr(prior, name).log_prior)
+            at[name] = len(getattr(prior, name).values) // 2
         at.precision = 1.0
         longest = max(count, *(len(getattr(prior, name).values) for name in _GRIDS))
         self.state = State(

@@ -8,7 +8,7 @@ from netpen.sampling.learning import draw_background, draw_rates, draw_reach, dr
 from netpen.sampling.moves import regrow_module, sweep, trade_places
 from netpen.typing import Floats
 
-_MOST_TRADES = 20
+_MODULE_MOVES, _MOST_TRADES = 3, 20
 
 
 @lean_kernel
@@ -24,7 +24,7 @@ def run_sweeps(
 ) -> None:
     """Advance one chain, adding each sweep's draws to `totals`."""
     for _ in range(sweeps):
-        if state.at.reach > 0 and plan.hub_choice[-1] > 0.0:
+        for _ in range(_MODULE_MOVES if state.at.reach > 0 and plan.hub_choice[-1] > 0.0 else 0):
             regrow_module(data, prior, links, state, _pick(plan.hub_choice, rng), rng)
         for _ in range(min(len(plan.rivals), _MOST_TRADES)):
             pair = plan.rivals[int(rng.random() * len(plan.rivals))]

@@ -95,12 +95,12 @@ def regrow_module(
     The genes are cleared and redrawn one by one, each given those before it. The products of the
     sums of odds on the way out and on the way back in give the Metropolis-Hastings ratio.
     """
-    first, degree = links.starts[hub], links.starts[hub + 1] - links.starts[hub]
-    state.listed[0], count, turn = hub, 1, int(rng.random() * degree)
-    for step in range(degree):
-        neighbor = links.neighbors[first + (step + turn) % degree]
-        if state.kind[neighbor] < LARGE:
-            state.listed[count] = neighbor
+    state.listed[0], count = hub, 1
+    for edge in range(links.starts[hub], links.starts[hub + 1]):
+        if state.kind[links.neighbors[edge]] < LARGE:
+            shuffled = 1 + int(rng.random() * count)
+            state.listed[count] = state.listed[shuffled]
+            state.listed[shuffled] = links.neighbors[edge]
             count += 1
 
     old_kind, log_ratio = signed(state.kind[hub]), 0.0

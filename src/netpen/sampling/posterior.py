@@ -54,6 +54,7 @@ def sample_posterior(
 
     spent, expansions, is_warm, batch = 0, 0, False, PILOT_SWEEPS
     while True:
+        sampler.replan()
         made = sampler.advance(batch)
         spent += made
         advance(made)
@@ -69,7 +70,8 @@ def sample_posterior(
             expansions += 1
             local = LocalProblem(problem, prior, local.toward(mean))
             sampler.restart(local.data)
-        elif not is_warm:
+        elif not is_warm or spent - made < effort.max_sweeps / 4 <= spent < left:
+            # Chains that are slow to agree were probably slow to warm up too.
             is_warm = True
             sampler.restart(local.data)
         batch = min(max(LEAST_SWEEPS, sampler.sweeps // 2) if is_warm else PILOT_SWEEPS, left)

@@ -7,20 +7,25 @@ from netpen.sampling.arrays import Grid, Links, Prior
 from netpen.typing import Floats
 
 # Each is a median, and a standard deviation of the logarithm.
-BACKGROUND = (0.2, 2.0)
+BACKGROUND = (0.25, 1.5)
 SMALL_SIZE, LARGE_SIZE = (0.2, 0.7), (0.5, 0.8)
 SMALL_COUNT, LARGE_COUNT = (2.0, 1.5), (1.0, 1.5)
 REACH = (8.0, 2.0)
+# Most real signals are diffuse, so each kind of effect is likelier than not to be all but absent.
+ABSENT_CHANCE, ABSENT_COUNT = 0.95, 0.005
+NO_BACKGROUND = 0.02
 SMALL_SPREAD, LARGE_SPREAD = 0.5, 0.6
 # However few neighbours a hub has, none is sure to be recruited.
-MOST_RECRUITED = 0.95
+MOST_RECRUITED = 0.85
 
 
 def default_prior(gene_count: int, has_edges: bool) -> Prior:
     sizes = np.geomspace(0.06, 8, 28)
     reaches = _log_normal(np.array([1.0, 2, 4, 6, 8, 10, 14, 20]), *REACH)
     return Prior(
-        background=_with_zero(_log_normal(np.geomspace(0.004, 100, 27), *BACKGROUND), 0.1),
+        background=_with_zero(
+            _log_normal(np.geomspace(0.004, 100, 27), *BACKGROUND), NO_BACKGROUND
+        ),
         small_size=_log_normal(sizes, *SMALL_SIZE),
         large_size=_log_normal(sizes, *LARGE_SIZE),
         small_rate=_rates(np.geomspace(0.1, 300, 14), gene_count, *SMALL_COUNT),
@@ -42,12 +47,13 @@ def _log_normal(values: Floats, median: float, log_deviation: float) -> Grid:
 def _rates(counts: Floats, gene_count: int, median: float, log_deviation: float) -> Grid:
     """From the numbers of genes expected. Even among a handful, most are expected to have none."""
     among = max(gene_count, 20)
-    return _log_normal(counts[counts <= among / 2] / among, median / among, log_deviation)
+    grid = _log_normal(counts[counts <= among / 2] / among, median / among, log_deviation)
+    return _with_zero(grid, ABSENT_CHANCE, ABSENT_COUNT / among)
 
 
-def _with_zero(grid: Grid, chance: float) -> Grid:
+def _with_zero(grid: Grid, chance: float, zero: float = 0.0) -> Grid:
     log_prior = np.append(np.log(chance), grid.log_prior + np.log1p(-chance))
-    return Grid(np.append(0.0, grid.values), log_prior)
+    return Grid(np.append(zero, grid.values), log_prior)
 
 
 def link(adjacency: sparse.csr_array, reaches: Floats) -> Links:

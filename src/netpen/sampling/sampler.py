@@ -26,16 +26,17 @@ class Sampler:
         self.probabilities, self.effects = np.zeros((2, adjacency.shape[0]))
 
     def restart(self, data: Rotated) -> None:
-        """Plan from the draws so far, and then drop them."""
-        at = self.chains[0].state.at
-        weights = data.weights[max(at.background, 1) % len(data.weights)] * np.float32(at.precision)
-        residual = data.outcome - self.effects.astype(np.float32) @ data.genes
+        """Drop the draws so far, and go on under this likelihood."""
         self.data = data
-        self.plan = make_plan(
-            data, self.links, weights, weights * residual, self.effects, self.probabilities
-        )
         for chain in self.chains:
             chain.forget(data)
+
+    def replan(self) -> None:
+        """Aim the moves by what all chains have found, so that each tries the others' finds."""
+        data, at = self.data, self.chains[0].state.at
+        weights = data.weights[at.background] * np.float32(at.precision)
+        misfit = weights * (data.outcome - self.effects.astype(np.float32) @ data.genes)
+        self.plan = make_plan(data, self.links, weights, misfit, self.effects, self.probabilities)
 
     def advance(self, sweeps: int) -> int:
         """Run each chain for at least this many sweeps, and return how many it was."""
