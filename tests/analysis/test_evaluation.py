@@ -116,7 +116,7 @@ def test_a_method_without_a_network_has_no_rewired_baseline():
     result = evaluate(
         TUNED["logistic"](penalty="lasso", **data.options, **QUICK), data.X, data.y, cv=3
     )
-    assert list(result.scores.index) == ["model", "covariates", "lasso", "enet"]
+    assert list(result.scores.index) == ["model", "covariates", "lasso", "enet", "ridge"]
     assert not result.differences.loc["lasso"].any()
     assert "uses no network" in result.verdict
 

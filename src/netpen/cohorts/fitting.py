@@ -1,5 +1,7 @@
 """Fitting a cohort in one call."""
 
+import warnings
+from dataclasses import fields
 from typing import Any
 
 from sklearn.base import clone
@@ -7,7 +9,9 @@ from sklearn.base import clone
 from netpen.cohorts.cohort import Cohort
 from netpen.errors import InputError
 from netpen.families.names import family_named
+from netpen.fitting.bayesian import refusal
 from netpen.models.base import NetworkEstimator
+from netpen.models.bayesian import Bayesian
 from netpen.models.estimators import estimator_for
 from netpen.models.penalized import CrossValidated
 from netpen.penalties import EdgeNorm, Penalty, as_penalty
@@ -24,7 +28,8 @@ def fit_cohort(
     cohort : Cohort
         From `read_cohort`.
     estimator : estimator, optional
-        A copy of it is fitted. By default, the tuned one of the cohort's family.
+        A copy of it is fitted. By default, the Bayesian one of the cohort's family; or the tuned
+        one, if an option such as `penalty` asks for it or the Bayesian one cannot take the cohort.
     **options
         Options of the estimator, such as ``penalty="adalnet"``. Under "edge", or without a
         network, the cohort's gene sets are groups that are selected as a whole.
@@ -45,8 +50,8 @@ def fit_cohort(
     if not family_named(cohort.family).has_times:
         options.pop("ties", None)
     if estimator is None:
-        options |= penalty_options(cohort, options.get("penalty", "auto"))
-        estimator = estimator_for(cohort.family, CrossValidated)()
+        way, options = choose_method(cohort, options)
+        estimator = estimator_for(cohort.family, way)()
     elif estimator.family != cohort.family:
         raise InputError(
             f"This cohort needs a {cohort.family} model, not a {estimator.family} one."
@@ -56,6 +61,28 @@ def fit_cohort(
     model.fit(cohort.X, cohort.y, **cohort.fit_options)
     model.preparation_ = cohort.preparation
     return model
+
+
+def choose_method(
+    cohort: Cohort, options: dict[str, Any]
+) -> tuple[type[NetworkEstimator], dict[str, Any]]:
+    """The way to fit, and its options. A warning says why, where the default is not Bayesian."""
+    own, tuned = ({field.name for field in fields(way)} for way in (Bayesian, CrossValidated))
+    asks_for_tuning, asks_for_sampling = options.keys() & tuned - own, options.keys() & own - tuned
+    if asks_for_tuning and asks_for_sampling:
+        raise InputError(
+            f"`{min(asks_for_sampling)}` is for the Bayesian model, and `{min(asks_for_tuning)}` "
+            "for a tuned penalty. Leave one of them out."
+        )
+    if not asks_for_tuning:
+        reason = refusal(cohort.y, cohort.counts["genes"], len(cohort.covariates))
+        if cohort.gene_sets is not None and cohort.network is None:
+            reason = "The Bayesian model does not take gene sets as groups."
+        if reason is None:
+            return Bayesian, options
+        warnings.warn(f'{reason} Using `penalty="auto"` instead.', stacklevel=3)
+        options = {name: value for name, value in options.items() if name not in asks_for_sampling}
+    return CrossValidated, options | penalty_options(cohort, options.get("penalty", "auto"))
 
 
 def penalty_options(cohort: Cohort, penalty: Penalty | str) -> dict[str, Any]:

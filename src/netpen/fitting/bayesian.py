@@ -23,7 +23,7 @@ MOST_COVARIATES = 1_000
 
 def refusal(y: Array, gene_count: int, covariate_count: int) -> str | None:
     """Why the Bayesian model cannot take these data, if it cannot."""
-    if "start" in (y.dtype.names or ()):
+    if "start" in (np.asarray(y).dtype.names or ()):
         return "The Bayesian model does not take start times."
     if min(len(y), gene_count) > MOST_ON_SMALLER_SIDE:
         return (
@@ -36,7 +36,10 @@ def refusal(y: Array, gene_count: int, covariate_count: int) -> str | None:
 
 
 def fit_bayesian(
-    training: Training, subjects: Indices, effort: Effort, advance: Callable[[int], None]
+    training: Training,
+    subjects: Indices,
+    effort: Effort,
+    advance: Callable[[int], None] = lambda sweeps: None,
 ) -> tuple[Fit, Posterior]:
     """The posterior's arrays have one entry for each of `training.null.penalized`."""
     null, genes = training.null, training.null.penalized

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from netpen.checks import check_count, check_flag, check_jobs, check_number
@@ -13,7 +14,7 @@ from netpen.errors import InputError
 from netpen.fitting.bayesian import fit_bayesian, refusal
 from netpen.fitting.inputs import PerSample
 from netpen.fitting.training import Training
-from netpen.models.base import NetworkEstimator, fitted_attribute
+from netpen.models.base import NetworkEstimator, fitted_attribute, fitted_model
 from netpen.models.bayesian_fit import BayesianFit
 from netpen.models.fitted import FittedModel
 from netpen.models.predictions import CoxPredictions, LogisticPredictions, MeanPredictions
@@ -81,6 +82,18 @@ class Bayesian(NetworkEstimator):
             training.warn_of_held()
             self.model_ = FittedModel.of(training, fit, BayesianFit.of(training, fit, posterior))
         return self
+
+    def gene_groups(self) -> pd.DataFrame:
+        """List the groups of correlated genes that probably hold an effect, though none alone does.
+
+        Returns
+        -------
+        DataFrame
+            The `probability` that at least one has an effect, and the `members`, likeliest first.
+        """
+        model = fitted_model(self)
+        assert isinstance(model.method, BayesianFit)
+        return model.method.group_table(model.features.labels)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from pydantic import Field
 
 from netpen.fitting.fitter import Fit, linear_predictors
@@ -99,6 +100,10 @@ class BayesianFit(Method):
     def feature_columns(self) -> dict[str, Array]:
         return {"probability": self.probabilities, "probability_error": self.errors}
 
+    def group_table(self, labels: Array) -> pd.DataFrame:
+        rows = [(chance, labels[members].tolist()) for members, chance in self.groups]
+        return pd.DataFrame(rows, columns=["probability", "members"])
+
     @property
     def monte_carlo_error(self) -> float:
         return max(float(self.errors.max()), self.network_error)
@@ -120,7 +125,8 @@ class BayesianFit(Method):
 
     @property
     def explanation(self) -> str:
-        said = [self.about_genes, self.about_signal, self.about_network, self.about_sampling]
+        said = [self.about_genes, self.about_signal, self.about_groups]
+        said += [self.about_network, self.about_sampling]
         return " ".join(filter(None, said))
 
     @property
@@ -149,6 +155,16 @@ class BayesianFit(Method):
         if self.log_evidence > _SOME:
             return "There is a hint of a signal spread over many genes, which could be chance."
         return "Nor do the genes together show a clear signal."
+
+    @property
+    def about_groups(self) -> str:
+        count = len(self.groups)
+        if not count:
+            return ""
+        where = "1 group" if count == 1 else f"each of {count:,} groups"
+        return (
+            f"In {where} of correlated genes one probably matters, but the data cannot say which."
+        )
 
     @property
     def about_network(self) -> str:

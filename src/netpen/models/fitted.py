@@ -32,6 +32,7 @@ from netpen.typing import Array, Floats, Indices, Mask, Matrix
 
 Cite = Callable[[str], str]  # from a reference to its mark in the text
 _COLUMNS_FOR_MEANS = 200
+_SPARE_WEIGHT, _SPARE_SQUARES = 0.05, 0.02
 
 
 class Method(ABC):
@@ -230,6 +231,18 @@ class FittedModel:
         table = table[table["feature"].isin(self.selected)]
         return table.drop(columns="penalized").reset_index(drop=True)
 
+    def can_do_without(self, columns: Indices) -> bool:
+        """Whether these are genes of a dense model that hardly move its score, and may stand still.
+
+        The sum of their effects bounds what correlated genes do, and that of squares what one does.
+        """
+        weight = np.abs(self.per_sd) * self.features.penalized
+        return bool(
+            (self.features.penalized & ~self.is_selected)[columns].all()
+            and weight[columns].sum() <= _SPARE_WEIGHT * weight.sum()
+            and weight[columns] @ weight[columns] <= _SPARE_SQUARES * (weight @ weight)
+        )
+
     def locate(self, X: Matrix) -> Located:
         return X if isinstance(X, Located) else Located(self.features, X, self.used)
 
@@ -274,8 +287,10 @@ class FittedModel:
         self, located: Located, columns: Indices, coef: Floats | None = None
     ) -> Floats:
         features = self.features
-        if (located.place[columns] < 0).any():
-            self._refuse_missing(columns[located.place[columns] < 0])
+        if (is_absent := located.place[columns] < 0).any():
+            if not self.can_do_without(columns[is_absent]):
+                self._refuse_missing(columns[is_absent])
+            columns = columns[~is_absent]
         values, names = located.values(columns), ColumnNames(len(columns), features.labels[columns])
         refuse_nonfinite(values, names, allow_missing=features.medians is not None)
         if features.medians is not None:

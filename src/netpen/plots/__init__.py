@@ -6,6 +6,7 @@ from netpen.plots.fits import coefficient_path, coefficients, cv_curve
 from netpen.plots.intervals import forest
 from netpen.plots.networks import subnetworks
 from netpen.plots.outcomes import calibration, cumulative_incidence, kaplan_meier
+from netpen.plots.probabilities import probabilities
 from netpen.plots.rulers import nomogram
 from netpen.plots.sizes import signature_sizes
 
@@ -20,6 +21,7 @@ __all__ = [
     "kaplan_meier",
     "nomogram",
     "performance",
+    "probabilities",
     "random_signatures",
     "roc",
     "signature_sizes",

@@ -36,6 +36,8 @@ def stability(result: Stability, *, labelled: int = 10, ax: Axes | None = None) 
     distance = np.abs(result.l1_ratios - result.l1_ratio)
     points = np.flatnonzero((distance == distance.min(initial=1)) & (result.alphas > 0))
     alphas, shares = result.alphas[points], result.counts[points] / result.n_subsamples
+    if len(result.ranks):
+        alphas, shares = result.ranks.astype(float), result.counts / result.n_subsamples
     if not shares.any():
         return style.say_nothing_to_show(ax, "No half-sample selected a gene")
     if len(alphas) == 1:
@@ -52,10 +54,13 @@ def stability(result: Stability, *, labelled: int = 10, ax: Axes | None = None) 
     ax.axhline(result.threshold, color=style.INK, lw=1, ls="--", label=cutoff)
     ax.set(xlim=(alphas[0], alphas[-1]), ylim=(0, 1.02), ylabel="Half-samples that select the gene")
     ax.yaxis.set_major_formatter(PercentFormatter(1))
-    style.falling_log_axis(ax, "Penalty strength (alpha)")
-    ax.xaxis.set_major_locator(
-        MaxNLocator(5) if alphas[0] < 5 * alphas[-1] else ax.xaxis.get_major_locator()
-    )
+    if len(result.ranks):
+        ax.set_xlabel("Genes kept from each half, by effect")
+        ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    else:
+        style.falling_log_axis(ax, "Penalty strength (alpha)")
+        if alphas[0] < 5 * alphas[-1]:
+            ax.xaxis.set_major_locator(MaxNLocator(5))
     style.label_line_ends(
         ax, list(result.model.features.labels[named]), list(shares[-1, named]), colors
     )

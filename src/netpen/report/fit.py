@@ -9,6 +9,7 @@ import pandas as pd
 from netpen.analysis import Evaluation, Smoothness, Stability, subnetworks
 from netpen.analysis.wording import counted
 from netpen.models.base import Fitted, fitted_model
+from netpen.models.bayesian_fit import BayesianFit
 from netpen.models.fitted import FittedModel
 from netpen.report.flow import Account
 from netpen.report.sections import (
@@ -20,6 +21,7 @@ from netpen.report.sections import (
     network,
     pathways,
     performance,
+    posterior,
     predictions,
     selection,
 )
@@ -79,7 +81,10 @@ def write_report(
         predictions.add(page, evaluation.clinical, evaluation.calibration, evaluation.time_unit)
         associations.add(page, evaluation.clinical, fitted, evaluation.calibration)
     page.methods.end_paragraph()
-    selection.add(page, fitted, found, diagnostics)
+    if isinstance(fitted.method, BayesianFit):
+        posterior.add(page, fitted, fitted.method, found)
+    else:
+        selection.add(page, fitted, found, diagnostics)
     stability_section.add(page, stability, evaluation)
     network.add(page, fitted, found, smoothness)
     if enrichment is not None and len(found.genes):

@@ -42,7 +42,7 @@ def sample_posterior(
     problem: Problem,
     adjacency: sparse.csr_array,
     effort: Effort,
-    advance: Callable[[int], None] = lambda sweeps: None,
+    advance: Callable[[int], None],
 ) -> Posterior:
     """`adjacency` (p x p) holds the edge weights. `advance` hears of each batch of sweeps."""
     genes = problem.genes

@@ -10,9 +10,11 @@ from netpen.models.base import NetworkEstimator
 from netpen.models.estimators import estimator_for
 from netpen.models.penalized import CrossValidated
 from netpen.network import rewire
+from netpen.penalties import ElasticNet
 
 MODEL, COVARIATES, LASSO, ELASTIC_NET, REWIRED = "model", "covariates", "lasso", "enet", "rewired"
-BASELINES = (LASSO, ELASTIC_NET, REWIRED)
+RIDGE = "ridge"
+BASELINES = (LASSO, ELASTIC_NET, RIDGE, REWIRED)
 
 _PENALTY_OPTIONS = ("penalty", "network", "relax", "l1_ratios", "alphas", "min_ratio")
 
@@ -32,7 +34,8 @@ def contender(study: Study, method: str, seed: int) -> NetworkEstimator:
             estimator_for(estimator.family, CrossValidated)(),
         )
         shared = (options.keys() & estimator.get_params()) - set(_PENALTY_OPTIONS)
-        estimator.set_params(penalty=method, **{name: options[name] for name in shared})
+        penalty = ElasticNet(0) if method == RIDGE else method
+        estimator.set_params(penalty=penalty, **{name: options[name] for name in shared})
     if hasattr(estimator, "n_jobs"):
         estimator.set_params(n_jobs=1, progress=False)
     return estimator

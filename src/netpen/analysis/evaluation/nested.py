@@ -109,8 +109,8 @@ def evaluate(
     n_repeats : int, default 1
         How many times a number of folds is drawn afresh.
     baselines : list of str
-        Of "lasso", "enet" (both tuned) and "rewired" (the estimator on a network with shuffled
-        edges, another in each fold). The unpenalized columns alone are always scored.
+        Of "lasso", "enet", "ridge" (all tuned) and "rewired" (the estimator on a network with
+        shuffled edges, another in each fold). The unpenalized columns alone are always scored.
     horizon : float, optional
         The time by which a Cox model's risks are predicted, for calibration. By default the one
         at which a fitted model's training was censored, or a round time near the median.

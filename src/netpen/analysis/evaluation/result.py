@@ -20,6 +20,7 @@ from netpen.analysis.evaluation.baselines import (
     LASSO,
     MODEL,
     REWIRED,
+    RIDGE,
 )
 from netpen.analysis.evaluation.sizes import SizeCurve
 from netpen.analysis.regression import NO_EFFECT, Regression
@@ -90,6 +91,7 @@ class Evaluation:
             COVARIATES: "Covariates alone" if self.has_covariates else "No genes",
             LASSO: "Lasso",
             ELASTIC_NET: "Elastic net",
+            RIDGE: "Ridge",
             REWIRED: "Rewired network",
         }
 
@@ -141,18 +143,23 @@ class Evaluation:
 
     @property
     def network_helps(self) -> bool:
-        """Whether the genes help, and the model clearly beats all three other baselines too."""
-        return self.genes_help and self._chose_network and all(map(self._beats, BASELINES))
+        """Whether the genes help, and the model clearly beats every other baseline too."""
+        beats_all = all(self._beats(name) for name in BASELINES if name in self.estimates)
+        return self.genes_help and self._tests_network and self._chose_network and beats_all
 
     @property
     def network_fails(self) -> bool:
         """Whether no fold used the network, or a method without it clearly predicts better."""
-        has_all = all(name in self.estimates for name in BASELINES)
-        return has_all and (not self._chose_network or self._trails(self._best_plain))
+        return self._tests_network and (not self._chose_network or self._trails(self._best_plain))
+
+    @property
+    def _tests_network(self) -> bool:
+        return all(name in self.estimates for name in (LASSO, ELASTIC_NET, REWIRED))
 
     @property
     def _best_plain(self) -> str:
-        return max((LASSO, ELASTIC_NET), key=lambda name: self.estimates[name].value)
+        plain = [name for name in (LASSO, ELASTIC_NET, RIDGE) if name in self.estimates]
+        return max(plain, key=lambda name: self.estimates[name].value)
 
     @property
     def _chose_network(self) -> bool:
@@ -196,7 +203,7 @@ class Evaluation:
     def network_finding(self) -> str:
         if not self.uses_network:
             return "This method uses no network."
-        if not all(name in self.estimates for name in BASELINES):
+        if not self._tests_network:
             return "The network's worth was not tested, since some baselines were left out."
         if not self._chose_network:
             return (
@@ -204,9 +211,10 @@ class Evaluation:
                 "not use it."
             )
         plain = self._best_plain
+        rival = "ridge regression" if plain == RIDGE else f"the {self.labels[plain].lower()}"
         evidence = (
             f"the {self.metric} differs by {self._gain(REWIRED)} from the same method on a rewired "
-            f"network, and by {self._gain(plain)} from the {self.labels[plain].lower()}"
+            f"network, and by {self._gain(plain)} from {rival}"
         )
         if self.network_helps:
             return f"The network helps: {evidence}."

@@ -1,4 +1,4 @@
-"""Drawing half-samples, and fitting a penalty to each."""
+"""Drawing half-samples, and fitting a model to each."""
 
 from __future__ import annotations
 
@@ -9,10 +9,12 @@ import pandas as pd
 
 from netpen.analysis.study import Study
 from netpen.errors import InputError
+from netpen.fitting.bayesian import fit_bayesian
 from netpen.fitting.fitter import Fitter
 from netpen.fitting.training import Training
 from netpen.parallel import run_tasks
 from netpen.penalties import Penalty
+from netpen.sampling.posterior import Effort
 from netpen.tuning.folds import subject_labels
 from netpen.typing import Array, Floats, Indices
 
@@ -20,6 +22,7 @@ _PILOT_HALVES = 10
 _PILOT_STEPS = np.geomspace(1, 0.02, 78)[1:]
 _GRID_POINTS = 20
 _LEAST_SUBJECTS = 4
+_SWEEPS_IN_HALF = 150
 
 
 class Grid(NamedTuple):
@@ -67,6 +70,21 @@ def selections_in_half(study: Study, grids: list[Grid], rows: Indices) -> Array:
             is_selected[place[fit.columns[training.factors[fit.columns] > 0]]] = True
             packed.append(np.packbits(is_selected[:-1]))
     return np.array(packed)
+
+
+def leaders_in_half(study: Study, ranks: Indices, half: tuple[Indices, int]) -> Array:
+    """ranks x columns, in packed bits: the genes with the largest effects in a Bayesian fit.
+
+    `half` is the rows and a seed. Short chains do, since the bound holds for any way to select.
+    """
+    rows, seed = half
+    training, place = _training(study, rows)
+    fit = fit_bayesian(training, study.subjects[rows], Effort(_SWEEPS_IN_HALF, 1.0, seed))[0]
+    is_gene = training.factors[fit.columns] > 0
+    genes, sizes = fit.columns[is_gene], np.abs(fit.values * training.scale[fit.columns])[is_gene]
+    rank = np.full(study.inputs.names.size + 1, np.inf)
+    rank[place[genes[np.argsort(-sizes, kind="stable")]]] = np.arange(len(genes))
+    return np.packbits(rank[:-1] < ranks[:, None], axis=1)
 
 
 def _span_in_half(

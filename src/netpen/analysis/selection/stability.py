@@ -15,6 +15,7 @@ from netpen.analysis.selection.half_samples import (
     Grid,
     bounded_grids,
     draw_halves,
+    leaders_in_half,
     selections_in_half,
 )
 from netpen.analysis.study import Learner, Study, task_seeds
@@ -28,11 +29,12 @@ from netpen.models.fitted import FittedModel
 from netpen.models.penalized_fit import PenalizedFit
 from netpen.models.signatures import Signature
 from netpen.parallel import one_blas_thread, run_tasks
-from netpen.typing import Array, Floats, Mask, Matrix, Seed
+from netpen.typing import Array, Floats, Indices, Mask, Matrix, Seed
 
 MAX_SUBSAMPLES = 10_000
 _PLANNED_THRESHOLD = 0.75
 _LEAST_THRESHOLD = 0.6
+_RANKS = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,6 +51,7 @@ class Stability:
     mean_size : how many genes a half-sample selected anywhere on the grid, on average.
     alphas, l1_ratios, counts : the grid, and how many half-samples selected each column there.
     model, l1_ratio : the fit to all samples, whose penalty was resampled, and that penalty's ratio.
+    ranks : a Bayesian model's grid, in place of `alphas`: how many leading genes a half selects.
     """
 
     probabilities: Floats
@@ -63,6 +66,7 @@ class Stability:
     counts: Array
     model: FittedModel
     l1_ratio: float
+    ranks: Indices
 
     def __repr__(self) -> str:
         return f"Stability({counted(len(self.selected), 'gene')} at {self.threshold:g} or above)"
@@ -150,6 +154,8 @@ def stability_selection(
 ) -> Stability:
     """Refit the estimator's penalty to half-samples, balanced on events or classes.
 
+    A Bayesian model selects, in each half, the genes with the largest effects.
+
     Parameters
     ----------
     estimator : estimator or Pipeline
@@ -196,30 +202,37 @@ def stability_selection(
     if threshold is not None:
         check_number(threshold, "threshold", 0.5, 1, above=True)
     study = Study.of(estimator, X, y, PerSample(sample_weight, offset, groups))
+    seeds = task_seeds(random_state, n_subsamples)
     with one_blas_thread():
-        halves = draw_halves(study, task_seeds(random_state, n_subsamples), sampling == "pairs")
+        halves = draw_halves(study, seeds, sampling == "pairs")
     final = study.estimator
     if isinstance(final, Signature):
         raise InputError("Stability is asked of a whole model: pass the one that was cut down.")
     model = (final if hasattr(final, "model_") else study.transformed.fit(final)).model_
     model.features.require_same(study.inputs.names)
-    method = model.method
-    assert isinstance(method, PenalizedFit)
-    if method.penalty.l1_ratio == 0:
-        raise InputError("Ridge selects every gene. Stability selection needs l1_ratio above 0.")
     gene_count = max(1, len(study.whole.null.penalized))
     bound = ErrorBound(gene_count, n_subsamples, sampling == "pairs")
-
     largest = np.inf
     if alphas is None:
         largest = bound.largest_size(threshold or _PLANNED_THRESHOLD, expected_false)
-        grids = bounded_grids(study, method.penalty, halves, largest, n_jobs)
+
+    method, label = model.method, "Stability selection" if progress else None
+    points, ranks, l1_ratio = np.zeros((2, 0)), np.zeros(0, dtype=np.int64), np.nan
+    if isinstance(method, PenalizedFit):
+        grids = _grids(study, method, alphas, halves, largest, n_jobs)
+        points = np.transpose([(x, grid.penalty.l1_ratio) for grid in grids for x in grid.alphas])
+        l1_ratio = method.penalty.l1_ratio
+        selections = run_tasks(
+            selections_in_half, halves, shared=(study, grids), n_jobs=n_jobs, progress=label
+        )
+    elif alphas is not None:
+        raise InputError("A Bayesian model has no alphas: leave them out.")
     else:
-        grids = _given_grids(method, alphas)
-    label = "Stability selection" if progress else None
-    selections = run_tasks(
-        selections_in_half, halves, shared=(study, grids), n_jobs=n_jobs, progress=label
-    )
+        ranks = np.unique(np.linspace(1, max(largest, 1), _RANKS).astype(np.int64))
+        tasks = list(zip(halves, seeds, strict=True))
+        selections = run_tasks(
+            leaders_in_half, tasks, shared=(study, ranks), n_jobs=n_jobs, progress=label
+        )
     counts, sizes = _tally(selections, study.inputs.names.size)
     kept = np.count_nonzero(sizes <= largest)
     mean_size = float(sizes[:kept].max(initial=0))
@@ -235,16 +248,28 @@ def stability_selection(
         mean_size,
         sampling,
         n_subsamples,
-        np.concatenate([grid.alphas for grid in grids])[:kept],
-        np.array([grid.penalty.l1_ratio for grid in grids for _ in grid.alphas], float)[:kept],
+        points[0, :kept],
+        points[1, :kept],
         counts[:kept],
         model,
-        method.penalty.l1_ratio,
+        l1_ratio,
+        ranks[:kept],
     )
 
 
-def _given_grids(method: PenalizedFit, alphas: ArrayLike) -> list[Grid]:
+def _grids(
+    study: Study,
+    method: PenalizedFit,
+    alphas: ArrayLike | None,
+    halves: list[Indices],
+    largest: float,
+    n_jobs: int | None,
+) -> list[Grid]:
     penalty = method.penalty
+    if penalty.l1_ratio == 0:
+        raise InputError("Ridge selects every gene. Stability selection needs l1_ratio above 0.")
+    if alphas is None:
+        return bounded_grids(study, penalty, halves, largest, n_jobs)
     if not isinstance(alphas, str):
         return [Grid(penalty, np.unique(np.asarray(check_grid(alphas, 1, None)))[::-1])]
     check_choice(alphas, "alphas, unless it is a list,", (None, "tuning"))
