@@ -25,9 +25,9 @@ def check(
     cohort = study.read()
     show(describe_account(cohort.account, brief=False))
 
-    from netpen.cohorts.fitting import penalty_options
+    from netpen.cohorts.fitting import choose_method
     from netpen.families.names import family_named
 
     family = family_named(cohort.family).words.model
     show(f"\nFor a {family} model: {describe_counts(cohort.counts)}.")
-    penalty_options(cohort, tuning.penalty)
+    choose_method(cohort, tuning.to_options())

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import typer
 
@@ -16,6 +16,7 @@ from netpen.report import exports
 if TYPE_CHECKING:
     from netpen.analysis import Evidence
     from netpen.models import FittedModel
+    from netpen.models.base import NetworkEstimator
 
 # Every file that a fit can write. --overwrite removes those that the new run does not.
 RESULT_FILES = (
@@ -39,16 +40,23 @@ class TuningFlags:
     """The options of the estimator."""
 
     penalty: Annotated[
-        Literal["auto", "lasso", "enet", "lnet", "adalnet", "signed", "edge"],
+        Literal["auto", "lasso", "enet", "lnet", "adalnet", "signed", "edge"] | None,
         option(
-            "auto compares a dense and a sparse fit; signed uses the edges' signs. [default: auto]"
+            "Tune a penalty in place of the Bayesian model. auto compares a dense and a sparse "
+            "fit; signed uses the edges' signs."
         ),
-    ] = "auto"
-    folds: Annotated[int, typer.Option(min=2, metavar="N", help="Folds of cross-validation.")] = 5
+    ] = None
+    folds: Annotated[
+        int | None, typer.Option(min=2, metavar="N", help="Folds that tune a penalty. [default: 5]")
+    ] = None
     rule: Annotated[
-        Literal["min", "1se"],
-        option("1se takes a smaller model that scores nearly as well. [default: min]"),
-    ] = "min"
+        Literal["min", "1se"] | None,
+        option("1se takes a stronger penalty that scores nearly as well. [default: min]"),
+    ] = None
+    max_sweeps: Annotated[
+        int | None,
+        typer.Option(min=100, metavar="N", help="The longest that a chain runs. [default: 5000]"),
+    ] = None
     ties: Annotated[Literal["efron", "breslow"], option("For tied times. [default: efron]")] = (
         "efron"
     )
@@ -62,8 +70,21 @@ class TuningFlags:
     jobs: Jobs = None
 
     def to_options(self) -> dict[str, Any]:
-        options = {"penalty": self.penalty, "cv": self.folds, "rule": self.rule, "ties": self.ties}
-        return options | {"random_state": self.seed, "n_jobs": self.jobs, "progress": True}
+        given: dict[str, Any] = {
+            "penalty": self.penalty,
+            "cv": self.folds,
+            "rule": self.rule,
+            "ties": self.ties,
+        }
+        given |= {"max_sweeps": self.max_sweeps, "random_state": self.seed, "n_jobs": self.jobs}
+        return {name: x for name, x in given.items() if x is not None} | {"progress": True}
+
+    def for_fit(self, estimator: "NetworkEstimator") -> Self:
+        """With the values that the fit had for the options that were left out."""
+        used = estimator.get_params(deep=False)
+        penalty = self.penalty or ("auto" if "penalty" in used else None)
+        others = {"folds": "cv", "rule": "rule", "max_sweeps": "max_sweeps"}
+        return replace(self, penalty=penalty, **{flag: used.get(x) for flag, x in others.items()})
 
 
 def fit(
@@ -74,7 +95,7 @@ def fit(
     title: Title = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Fit a tuned model to a study's files, and write a report.
+    """Fit a model to a study's files, and write a report.
 
     Give --time and --event for a Cox model, or --outcome for a linear or logistic one.
     """
@@ -129,7 +150,7 @@ def fit_into(
         evidence = replace(
             evidence, evaluation=replace(evidence.evaluation, assumptions=assumptions)
         )
-    write_fit(folder, model, cohort, evidence, as_settings(study, tuning, asked))
+    write_fit(folder, model, cohort, evidence, as_settings(study, tuning.for_fit(model), asked))
     write_report(
         folder / "report.html",
         model,

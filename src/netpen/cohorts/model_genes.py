@@ -253,7 +253,8 @@ class ModelGenes:
                 f"coefficient weight: {list_some(heaviest_first)}. Its ids are such as "
                 f"{list_some(measurements.ids[:4])}; if they are of another kind, give an `id_map`."
             )
-        if not transfer.fill_missing_genes:
+        columns = pd.Index(self.model.features.labels).get_indexer(heaviest_first)
+        if not (transfer.fill_missing_genes or self.model.can_do_without(columns)):
             raise InputError(
                 f"It lacks {absent.sum():,} of the model's {needed:,} genes, which carry "
                 f"{share:.1%} of the coefficient weight: {list_some(heaviest_first, 10)}. Fit "
