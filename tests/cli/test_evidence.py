@@ -62,7 +62,8 @@ def test_one_command_writes_the_evidence_that_python_gives(netpen, study, tmp_pa
 
 
 def test_a_plain_fit_claims_nothing_and_leaves_no_stale_evidence(netpen, study, tmp_path):
-    arguments = ("fit", *study.flags(), "--outcome", "response", "--out", tmp_path / "out")
+    outcome = ("--outcome", "response", "--penalty", "auto")
+    arguments = ("fit", *study.flags(), *outcome, "--out", tmp_path / "out")
     netpen(*arguments, *EVERYTHING)
     evidence = {"stability.tsv", "out_of_fold.tsv", "figures/roc.pdf", "tables/odds_ratios.tsv"}
     assert set(contents_of(tmp_path / "out")) >= ALWAYS | evidence

@@ -8,7 +8,15 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from netpen import NetworkCoxCV, load, read_clinical, read_expression, read_network, survival
+from netpen import (
+    NetworkCoxBayes,
+    NetworkCoxCV,
+    load,
+    read_clinical,
+    read_expression,
+    read_network,
+    survival,
+)
 from netpen.cohorts import model_genes
 from netpen.report import results
 from tests.io.samples import import_anndata
@@ -32,9 +40,14 @@ def contents_of(folder):
     }
 
 
-def test_fit_gives_the_model_that_python_gives(netpen, study, tmp_path):
+@pytest.mark.parametrize(
+    ("flags", "estimator"),
+    [((), NetworkCoxBayes), (("--penalty", "auto"), NetworkCoxCV), (("--folds", 5), NetworkCoxCV)],
+)
+def test_fit_gives_the_model_that_python_gives(netpen, study, tmp_path, flags, estimator):
     run = netpen(
         "fit",
+        *flags,
         *study.flags(),
         *SURVIVAL,
         "--covariates",
@@ -47,9 +60,7 @@ def test_fit_gives_the_model_that_python_gives(netpen, study, tmp_path):
     paths = study.write()
     clinical = read_clinical(paths["clinical"])
     X = read_expression(paths["expression"]).join(clinical["age"])
-    model = NetworkCoxCV(
-        network=read_network(paths["network"]), unpenalized=["age"], random_state=3
-    )
+    model = estimator(network=read_network(paths["network"]), unpenalized=["age"], random_state=3)
     expected = model.fit(X, survival(clinical["time"], clinical["event"])).summary()
 
     written = coefficients_of(tmp_path / "a/b")
@@ -60,7 +71,14 @@ def test_fit_gives_the_model_that_python_gives(netpen, study, tmp_path):
     summary = summary_of(tmp_path / "a/b")
     counts = [summary[key] for key in ("samples", "events", "genes", "genes_in_network", "edges")]
     assert counts == [60, clinical["event"].sum(), 12, 10, 9]
-    assert summary["selected"] == len(written) - 1 and summary["kkt"] <= 1e-4
+    assert summary["selected"] == len(model.selected_)
+    if flags:
+        assert summary["kkt"] <= 1e-4 and summary["options"]["penalty"] == "auto"
+    else:
+        assert summary["kkt"] is summary["penalty"] is None
+        assert summary["posterior"]["network_probability"] == model.network_probability_
+        table = pd.read_csv(tmp_path / "a/b/coefficients.tsv", sep="\t")
+        np.testing.assert_allclose(table["probability"], expected["probability"])
     assert summary["options"]["seed"] == 3
     digests = {hashlib.sha256(path.read_bytes()).hexdigest() for path in paths.values()}
     assert {entry["sha256"] for entry in summary["inputs"]} == digests
@@ -101,6 +119,13 @@ def test_periods_strata_weights_and_imputation_together(netpen, study, tmp_path)
     run = netpen("fit", *study.flags(), *SURVIVAL, *options)
     assert "60 samples, 120 rows" in run.err and "missing values imputed" in run.err
     assert set(load(tmp_path).baseline_hazard_) == {"north", "south"}
+    assert "does not take start times. Using --penalty auto instead." in " ".join(run.err.split())
+
+
+def test_options_of_two_methods_are_refused(netpen, study, tmp_path):
+    options = ("--penalty", "lasso", "--max-sweeps", 200, "--out", tmp_path)
+    run = netpen("fit", *study.flags(), *SURVIVAL, *options, status=2)
+    assert "--max-sweeps is for the Bayesian model, and --penalty for" in " ".join(run.err.split())
 
 
 def test_gene_sets_are_groups_without_a_network(netpen, study, tmp_path):
@@ -148,7 +173,7 @@ def test_a_sparse_h5ad_gives_the_fit_of_a_dense_table(netpen, study, tmp_path, m
 def test_an_empty_model_is_valid_and_explained(netpen, study, tmp_path):
     study.X[:] = np.resize([[7.0], [9.0]], 60)[:, None]
     study.clinical["time"], study.clinical["event"] = np.repeat(np.arange(1, 31), 2), 1
-    run = netpen("fit", *study.flags(), *SURVIVAL, "--out", tmp_path)
+    run = netpen("fit", *study.flags(), *SURVIVAL, "--penalty", "auto", "--out", tmp_path)
     assert "No gene is selected" in " ".join(run.out.split()) and coefficients_of(tmp_path).empty
     netpen(
         "predict", tmp_path, *study.flags("expression"), "--times", 10, "--out", tmp_path / "p.tsv"
@@ -251,4 +276,4 @@ def test_a_series_matrix_alone_gives_a_cox_fit(netpen, shared_data, tmp_path):
     netpen("fit", "--expression", series, "--network", "coexpression", *outcome, "--out", tmp_path)
     summary = summary_of(tmp_path)
     assert (summary["samples"], summary["events"], summary["genes"]) == (61, 32, 658)
-    assert summary["edges"] > 0 and summary["kkt"] <= 1e-4
+    assert summary["edges"] > 0 and summary["posterior"]["converged"]

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from netpen import NetworkCoxCV, load, read_expression
+from netpen import NetworkCoxBayes, load, read_expression
 from netpen.cli import main
 from netpen.cohorts import Columns, prepare_cohort, read_cohort
 from tests.io.samples import StudyFiles
@@ -221,11 +221,11 @@ def test_a_model_of_one_lymphoma_cohort_scores_the_other_as_in_python(
     )
 
     cohort = read_cohort(**files, columns=Columns(time="time", event="event"))
-    model = NetworkCoxCV(**cohort.model_options).fit(cohort.X, cohort.y)
+    model = NetworkCoxBayes(**cohort.model_options).fit(cohort.X, cohort.y)
     X, table = (
         read_expression(rchop / "expression.tsv.gz"),
         pd.read_csv(tmp_path / "p.tsv", sep="\t"),
     )
-    assert len(model.selected_) > 0
+    assert table["score"].std() > 0.1
     np.testing.assert_allclose(table["score"], model.predict(X), atol=1e-12)
     np.testing.assert_allclose(table[["survival_3"]], model.predict_survival_function(X, [3]))

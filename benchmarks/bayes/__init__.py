@@ -1,0 +1,1 @@
+"""The Bayesian model against `auto`, on simulations and real cohorts."""

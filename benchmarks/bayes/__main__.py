@@ -1,0 +1,162 @@
+"""The Bayesian model with no options, beside `auto`, on simulations and real cohorts.
+
+The data folder holds cohorts/NAME/{expression.tsv.gz,clinical.tsv} and networks/. With a first
+seed of 1000 or more, only the cohorts on which the priors were tuned are used.
+"""
+
+from functools import partial
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.bayes import methods, trials
+from benchmarks.cohorts.data import NETWORKS, transfer
+from benchmarks.papers import pan as pan_paper
+from benchmarks.papers import published
+from benchmarks.replicates import make_parser, markdown, mean_and_error, run_sections
+
+BOTH = {"bayes": methods.bayes, "auto": methods.auto}
+SCAN_B, DENSELY_LINKED = "breast_scanb400", ("tcga_hnsc_1500g", "tcga_luad_1500g")
+
+
+def grid(**levels):
+    return [dict(zip(levels, values, strict=True)) for values in product(*levels.values())]
+
+
+def is_tuning(runner):
+    return runner.first_seed >= 1000
+
+
+def cohorts(runner):
+    return trials.TUNING if is_tuning(runner) else trials.TUNING + trials.HELD_OUT
+
+
+def summary(results, unit, **label):
+    """Means, with standard errors over the levels of `unit`, and paired differences in C."""
+    row, own = dict(label), results.query("method == 'bayes'")
+    for column, name in {"mcc": "MCC", "c_index": "C"}.items():
+        if column not in results:
+            continue
+        table = results.pivot_table(column, unit, "method", sort=False)
+        row[name] = mean_and_error(table["bayes"])
+        for other in table.columns.drop("bayes"):
+            if column == "mcc":
+                row[f"MCC, {other}"] = f"{table[other].mean():.3f}"
+            else:
+                row[f"minus {other}"] = mean_and_error(table["bayes"] - table[other], 3, "+")
+    if "true" in own and own["selected"].sum():
+        stated, true = own[["stated", "true"]].sum() / own["selected"].sum()
+        row["stated; true"] = f"{stated:.2f}; {true:.2f} of {own['selected'].sum():.0f}"
+    row["network"] = f"{own['network'].mean():.2f}"
+    return row | {"converged": f"{own['converged'].astype(float).mean():.0%}"}
+
+
+def sun(runner, folder):
+    results = runner.run("sun", grid(seed=runner.seeds(10), model=range(1, 9)), trials.sun, BOTH)
+    parts = [*results.groupby("model"), ("mean", results)]
+    yield markdown("Sun's models", [summary(part, "seed", model=name) for name, part in parts])
+
+
+def pan(runner, folder):
+    cases = grid(seed=runner.seeds(20), setup=pan_paper.SETUPS)
+    results = runner.run("pan", cases, trials.pan, BOTH)
+    paper = published.read("pan", ["setup", "modules", "method"])["pmse"].astype(float)
+    rivals = [name for name in pan_paper.TABLE_1 if name != "default"]
+    best = {setup: min(paper[setup, 10, name] for name in rivals) for setup in pan_paper.SETUPS}
+    results["ratio"] = results["error"] / results["setup"].map(best)
+    ratios = results.pivot_table("ratio", "seed", "method")
+    rows = [{"method": name, "ratio": mean_and_error(ratios[name])} for name in ratios]
+    yield markdown("Pan's set-ups, 100 samples to fit: error over his best", rows)
+
+
+def _planted(runner, folder, title, cases, chosen=BOTH):
+    results = runner.run("planted", cases, partial(trials.planted, folder), chosen)
+    rows = [
+        summary(part, "seed", cohort=cohort, given=network, truth=truth)
+        for (cohort, network, truth), part in results.groupby(["cohort", "edges", "truth"])
+    ]
+    return markdown(title, [*rows, summary(results, "seed", cohort="all")])
+
+
+def modules(runner, folder):
+    seeds, dense = runner.seeds(15), DENSELY_LINKED[is_tuning(runner)]
+    cases = grid(cohort=[SCAN_B], edges=NETWORKS, truth=["modules"], seed=seeds)
+    cases += grid(cohort=[dense], edges=["STRING"], truth=["modules"], seed=seeds)
+    yield _planted(runner, folder, "Planted modules", cases)
+
+
+def truths(runner, folder):
+    kinds = ["walks", "scattered", "polygenic", "rewired"]
+    cases = grid(cohort=[SCAN_B], edges=["STRING"], truth=kinds, seed=runner.seeds(8))
+    yield _planted(runner, folder, "Other truths", cases)
+
+
+def shuffled(runner, folder):
+    cases = grid(cohort=cohorts(runner), seed=runner.seeds(2))
+    make = partial(trials.shuffled, folder)
+    results = runner.run("shuffled", cases, make, {"bayes": methods.bayes})
+    row = {"fits": len(results), "genes": mean_and_error(results["selected"], 2)}
+    row["network above 0.95"] = f"{(results['network'] > 0.95).mean():.0%}"
+    yield markdown("Shuffled outcomes", [row])
+
+
+def _by_role(results, is_held_out):
+    parts = {"held-out": results[is_held_out], "all": results}
+    return [(name, part) for name, part in parts.items() if len(part)]
+
+
+def nested(runner, folder):
+    cases = grid(cohort=cohorts(runner), seed=runner.seeds(1), fold=range(trials.FOLDS))
+    chosen = BOTH | {"lasso": methods.lasso, "no network": methods.bayes_without_network}
+    results = runner.run("nested", cases, partial(trials.outer_fold, folder), chosen)
+    rows, parts = [], _by_role(results, results["cohort"].isin(trials.HELD_OUT))
+    for name, part in [*results.groupby("cohort"), *parts]:
+        own = part.query("method == 'bayes'")
+        slopes = [
+            np.average(x["slope"], weights=x["slope_weight"]) for _, x in own.groupby("cohort")
+        ]
+        seconds = part.pivot_table("seconds", "cohort", "method")
+        unit = "cohort" if len(slopes) > 1 else ["seed", "fold"]
+        row = summary(part, unit, cohort=name) | {"slope": f"{np.median(slopes):.2f}"}
+        row |= {"genes": f"{own['selected'].mean():.1f}", "seconds": f"{own['seconds'].mean():.2f}"}
+        if "auto" in seconds:
+            row["over auto's"] = f"{(seconds['bayes'] / seconds['auto']).median():.1f}"
+        rows.append(row)
+    yield markdown("Nested cross-validation; slopes and time ratios are medians", rows)
+
+
+def other_cohort(runner, folder):
+    cases = [
+        {"cohort": source, "target": target, "seed": runner.first_seed}
+        for source, target in trials.pairs(cohorts(runner))
+    ]
+    results = runner.run("transfer", cases, partial(transfer, folder), BOTH)
+    is_held_out = results[["cohort", "target"]].isin(trials.HELD_OUT).any(axis=1)
+    parts = _by_role(results, is_held_out)
+    rows = [summary(part, "cohort", pairs=name) for name, part in parts]
+    yield markdown(f"Trained on one cohort and tested on another: {len(cases)} pairs", rows)
+
+
+def large(runner, folder):
+    shapes = [(2000, 20000), (20000, 2000)]
+    cases = [{"rows": rows, "genes": genes, "seed": runner.first_seed} for rows, genes in shapes]
+    chosen = {name: partial(methods.with_memory, method) for name, method in BOTH.items()}
+    results = runner.run("large", cases, trials.large, chosen)
+    shown = ["rows", "genes", "method", "mcc", "c_index", "seconds", "megabytes", "x_megabytes"]
+    yield markdown("Sun's Model 4 at large sizes", results[shown].round(3))
+
+
+def main():
+    each = (sun, pan, modules, truths, shuffled, nested, other_cohort, large)
+    sections = {section.__name__.replace("_", "-"): section for section in each}
+    parser = make_parser("bayes", __doc__, sections)
+    parser.add_argument("--data", type=Path, required=True)
+    options = parser.parse_args()
+    for method, warm in product(BOTH.values(), [trials.large(50, 55, 0), trials.pan(1, 0)]):
+        method(warm)  # Compiling is not to be timed.
+    run_sections(options, sections, options.data)
+
+
+if __name__ == "__main__":
+    main()
