@@ -1,6 +1,6 @@
 """Whether pooling cohorts pays, and whether it can fool a user.
 
-    python -m benchmarks.pooling DATA gain [--method auto]
+    python -m benchmarks.pooling DATA gain [--method auto] [--sets breast glioma]
     python -m benchmarks.pooling DATA shuffled [--shuffles 20]
     python -m benchmarks.pooling DATA commands [--out DIR]
 
@@ -62,14 +62,15 @@ def coefficients(X, y, method):
     return pd.Series(estimator.fit(X, y).coef_, X.columns)
 
 
-def gain(data, method):
+def gain(data, method, diseases):
     """The C-index in each cohort, of a model of all the others and of each other alone."""
 
     def score(coef, name):
         X, y = load(data, name)
         return concordance_index(y, standardized(X) @ coef.reindex(X.columns, fill_value=0))
 
-    for disease, names in SETS.items():
+    for disease in diseases:
+        names = SETS[disease]
         given = {name: load(data, name) for name in names}
         alone = {name: coefficients(standardized(X), y, method) for name, (X, y) in given.items()}
         rows = {}
@@ -145,12 +146,13 @@ if __name__ == "__main__":
     parser.add_argument("data", type=lambda path: Path(path).absolute())
     parser.add_argument("part", choices=["gain", "shuffled", "commands"])
     parser.add_argument("--method", default="auto", help="bayes, or a penalty")
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--shuffles", type=int, default=20)
     parser.add_argument("--out", type=Path)
     arguments = parser.parse_args()
     warnings.simplefilter("once")
     if arguments.part == "gain":
-        gain(arguments.data, arguments.method)
+        gain(arguments.data, arguments.method, arguments.sets)
     elif arguments.part == "shuffled":
         shuffled(arguments.data, arguments.shuffles)
     else:

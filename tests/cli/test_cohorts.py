@@ -168,6 +168,7 @@ def test_covariates_in_other_units_and_unlike_classes_are_refused(run, studies):
     B.clinical["site"] = B.clinical["site"].map({"north": "town", "south": "country"})
     B.write()
     assert "different units" in run(f"check {files(*'AB')} {SURVIVAL} --covariates age", 2)
+    assert "Spell the levels" in run(f"check {files(*'AB')} {SURVIVAL} --covariates site", 2)
     assert "--positive" in run(f"check {files(*'AB')} --outcome site", 2)
 
 

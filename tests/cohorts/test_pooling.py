@@ -58,6 +58,19 @@ def test_a_platform_or_a_unit_of_time_changes_no_fit(cohorts):
     np.testing.assert_allclose(fit().coef_, expected.coef_, atol=1e-6)
 
 
+def test_no_figure_mixes_units_of_time(cohorts, tmp_path):
+    X, y = cohorts["A"]
+    cohorts["A"] = X, netpen.survival(365 * y["time"], y["event"])
+    study = netpen.pool(cohorts)
+    model = netpen.NetworkCox(penalty="lasso", alpha=0.1).fit(study.X, study.y)
+    result = netpen.evaluate(model, study.X, study.y, baselines=[])
+    assert result.beats_chance and result.calibration is None
+    netpen.report.write_report(tmp_path / "page.html", model, evaluation=result, folder=tmp_path)
+    figures = {file.stem for file in (tmp_path / "figures").iterdir()}
+    assert "cohort_scores" in figures and not {"kaplan_meier", "roc"} & figures
+    assert netpen.evaluate(model, study.X, study.y, baselines=[], horizon=0.1).calibration
+
+
 def test_folds_are_standardized_by_their_training_rows_alone(cohorts):
     study, rows = netpen.pool(cohorts), np.r_[0:30, 50:90]
     raw = cohorts["B"][0][study.X.columns]
@@ -179,8 +192,9 @@ def test_differences_between_cohorts_earn_no_credit(family):
     }
     estimator = getattr(netpen, f"Network{family.capitalize()}")(penalty="ridge", alpha=10)
     study = netpen.pool(given)
-    result = netpen.evaluate(estimator, study.X, study.y, baselines=[])
+    horizon = 0.5 if family == "cox" else None
+    result = netpen.evaluate(estimator, study.X, study.y, baselines=[], horizon=horizon)
     assert not (result.genes_help or result.beats_chance or result.cohorts_left_out.beats_chance)
-    if result.clinical.accuracy is not None:
+    if family != "linear":
         assert result.clinical.accuracy.discrimination["model_low"].max() < 0.5
     assert result.estimates["covariates"].value == pytest.approx(result.outcome.chance, abs=1e-6)

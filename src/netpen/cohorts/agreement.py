@@ -3,18 +3,17 @@
 from collections.abc import Callable, Mapping
 
 import numpy as np
+import pandas as pd
 
 from netpen.cohorts.study_files import Joined
 from netpen.errors import InputError, list_some
 from netpen.preprocessing import BinaryOutcome, SurvivalOutcome
-from netpen.preprocessing.cells import column_numbers, level_key
+from netpen.preprocessing.cells import column_levels, column_numbers, level_key
 from netpen.preprocessing.covariates import is_numeric
 from netpen.preprocessing.outcomes import DAYS_IN, is_plainly_positive
+from netpen.preprocessing.pooled_scale import SAME_UNIT
 from netpen.preprocessing.preparation import TimeUnit
 from netpen.typing import Notes
-
-# Months against years, or millimetres against centimetres, lie beyond this. Cohorts seldom do.
-_SAME_UNIT = 5.0
 
 
 def refuse_disagreement(files: Mapping[str, Joined]) -> None:
@@ -36,8 +35,13 @@ def refuse_disagreement(files: Mapping[str, Joined]) -> None:
         require_same("their classes", _classes, "Name each cohort's `positive` class.")
     first = next(iter(files.values()))
     for position, name in enumerate(first.columns.covariates):
-        if name not in first.columns.references:
-            _refuse_other_unit(name, position, files)
+        columns = {
+            key: one.clinical[one.columns.covariates[position]] for key, one in files.items()
+        }
+        if name in first.columns.references or not _are_numbers(name, columns):
+            _refuse_other_levels(name, columns)
+        else:
+            _refuse_other_unit(name, columns)
 
 
 def common_time_unit(files: Mapping[str, Joined]) -> tuple[TimeUnit | None, Notes]:
@@ -60,7 +64,7 @@ def common_time_unit(files: Mapping[str, Joined]) -> tuple[TimeUnit | None, Note
                 "The cohorts' horizons differ. Give each its `horizon` in its own `time_unit`."
             )
     notes: Notes = {"time_unit": unit or "not stated"}
-    if unit is None and max(longest.values()) > _SAME_UNIT * min(longest.values()):
+    if unit is None and max(longest.values()) > SAME_UNIT * min(longest.values()):
         ends = list_some((f"{time:g} in {name}" for name, time in longest.items()), 10)
         notes["time_units_seem_to_differ"] = (
             f"follow-up ends at {ends}. The fit is the same in any unit, but figures over time "
@@ -82,18 +86,32 @@ def _classes(one: Joined) -> str:
     return f"{level_key(outcome.positive)} against {level_key(outcome.negative)}"
 
 
-def _refuse_other_unit(name: str, position: int, files: Mapping[str, Joined]) -> None:
-    columns = {key: one.clinical[one.columns.covariates[position]] for key, one in files.items()}
-    are_numbers = {key: is_numeric(column) for key, column in columns.items()}
-    if len(set(are_numbers.values())) > 1:
-        kinds = (f"{'numbers' if x else 'words'} in {key}" for key, x in are_numbers.items())
+def _are_numbers(name: str, columns: Mapping[str, pd.Series]) -> bool:
+    found = {key: is_numeric(column) for key, column in columns.items()}
+    if len(set(found.values())) > 1:
+        kinds = (f"{'numbers' if x else 'words'} in {key}" for key, x in found.items())
         raise InputError(f"Covariate {name!r} has {list_some(kinds, 10)}. Code it alike in all.")
-    if not all(are_numbers.values()):
-        return
+    return all(found.values())
+
+
+def _refuse_other_levels(name: str, columns: Mapping[str, pd.Series]) -> None:
+    """F and M beside FEMALE and MALE would be four levels."""
+    levels = {key: set(map(level_key, column_levels(x).dropna())) for key, x in columns.items()}
+    for key, own in levels.items():
+        others = set().union(*(theirs for other, theirs in levels.items() if other != key))
+        if others and not own & others:
+            raise InputError(
+                f"Covariate {name!r} has {list_some(sorted(own))} in {key}, and none of those in "
+                f"the other cohorts, which have {list_some(sorted(others))}. Spell the levels "
+                "alike, or leave it out."
+            )
+
+
+def _refuse_other_unit(name: str, columns: Mapping[str, pd.Series]) -> None:
     numbers = {key: column_numbers(column) for key, column in columns.items()}
     medians = {key: float(np.nanmedian(values)) for key, values in numbers.items()}
     is_positive = all(np.nanmin(values) > 0 for values in numbers.values())
-    if is_positive and max(medians.values()) > _SAME_UNIT * min(medians.values()):
+    if is_positive and max(medians.values()) > SAME_UNIT * min(medians.values()):
         shown = list_some((f"{median:g} in {key}" for key, median in medians.items()), 10)
         raise InputError(
             f"Covariate {name!r} seems to be in different units: its median is {shown}. Convert it."

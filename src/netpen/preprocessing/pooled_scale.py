@@ -11,6 +11,8 @@ from netpen.preprocessing.rescaling import moments
 from netpen.typing import Array, Floats, Indices, Mask, Matrix
 
 POOLED_INDEX = "cohort:sample"
+# Months against years, or millimetres against centimetres, lie beyond this. Cohorts seldom do.
+SAME_UNIT = 5.0
 _FEWEST_ROWS = 5
 
 

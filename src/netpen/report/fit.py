@@ -78,7 +78,10 @@ def write_report(
     if evaluation is not None:
         performance.add_scores(page, evaluation)
         cohorts.add_left_out(page, evaluation)
-        predictions.add(page, evaluation.clinical, evaluation.calibration, evaluation.time_unit)
+        if evaluation.mixes_time_units:
+            page.cautions.append(cohorts.MIXED_UNITS)
+        else:
+            predictions.add(page, evaluation.clinical, evaluation.calibration, evaluation.time_unit)
         associations.add(page, evaluation.clinical, fitted, evaluation.calibration)
     page.methods.end_paragraph()
     if isinstance(fitted.method, BayesianFit):

@@ -12,7 +12,7 @@ from netpen.analysis.clinical.associations import TRAINING_ALLOWANCE
 from netpen.analysis.regression import Regression
 from netpen.analysis.study import Study
 from netpen.preprocessing import CategoricalCovariate
-from netpen.preprocessing.pooled_scale import indicator_name, is_indicator
+from netpen.preprocessing.pooled_scale import SAME_UNIT, indicator_name, is_indicator
 from netpen.tuning.folds import Split
 from netpen.typing import Floats, Indices
 
@@ -50,6 +50,15 @@ def cohort_splits(study: Study) -> list[Split]:
         return []
     tests = [np.flatnonzero(codes == code) for code in range(count)]
     return [Split(np.flatnonzero(~np.isin(subjects, subjects[test])), test) for test in tests]
+
+
+def has_mixed_time_units(study: Study, horizon: float | None) -> bool:
+    """Whether the cohorts' follow-up differs as units do, and nothing vouches for one unit."""
+    family, fitted = study.inputs.family, getattr(study.estimator, "model_", None)
+    if not family.has_times or horizon or (fitted and (fitted.time_unit or fitted.horizon)):
+        return False
+    longest = pd.Series(family.y["time"]).groupby(cohort_codes(study)).max()
+    return bool(longest.max() > SAME_UNIT * longest.min())
 
 
 def uninformed_levels(study: Study, split: Split) -> Floats:

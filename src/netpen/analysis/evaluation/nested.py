@@ -27,6 +27,7 @@ from netpen.analysis.evaluation.cohorts_left_out import (
     cohort_codes,
     cohort_codings,
     cohort_splits,
+    has_mixed_time_units,
     uninformed_levels,
 )
 from netpen.analysis.evaluation.result import RISK_COLUMNS, Evaluation
@@ -150,7 +151,8 @@ def evaluate(
         sizes = SizeRequest(check_count(n_genes, "`n_genes`", 1, MAX_GENES), listed)
     with one_blas_thread():
         _refuse_batches(study)
-        horizon = _settle_horizon(study, horizon)
+        mixes_units = has_mixed_time_units(study, horizon)
+        horizon = None if mixes_units else _settle_horizon(study, horizon)
         fitted = getattr(study.estimator, "model_", None)
         covariates = clinical_columns(study)
         codings = fitted.preparation.covariates if fitted and fitted.preparation else ()
@@ -208,6 +210,7 @@ def evaluate(
         horizon=horizon,
         time_unit=fitted and fitted.time_unit,
         seed=random_state if isinstance(random_state, int) else None,
+        mixes_time_units=mixes_units,
         cohorts_left_out=across_cohorts(study, left_out, elsewhere),
         repeated_samples=len(set(named_subjects(inputs))) - len(set(study.subjects)),
     )

@@ -55,6 +55,8 @@ class Evaluation:
     assumptions : what the figures take for granted, beyond the estimator.
     sizes : the scores of signatures, if `n_genes` was given.
     cohorts_left_out : for a pool, each cohort's results under a model of the others.
+    mixes_time_units : whether its cohorts' times seem to be in different units. No risk by a
+        given time is then assessed.
     """
 
     family: str
@@ -72,6 +74,7 @@ class Evaluation:
     assumptions: tuple[str, ...] = ()
     sizes: SizeCurve | None = None
     cohorts_left_out: AcrossCohorts | None = None
+    mixes_time_units: bool = False
 
     def __repr__(self) -> str:
         return f"{self.scores.round(3)}\n\n{self.verdict}"

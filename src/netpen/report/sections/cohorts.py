@@ -14,6 +14,11 @@ from netpen.report import cells
 from netpen.report.page import Finding, Page
 from netpen.report.sections.performance import predicts
 
+MIXED_UNITS = (
+    "The cohorts' follow-up differs so much that their times may be in different units, so no "
+    "curves or risks over time are shown. State each cohort's unit of time to get them."
+)
+
 
 def add_left_out(page: Page, evaluation: Evaluation) -> None:
     if (result := evaluation.cohorts_left_out) is None:
