@@ -20,10 +20,10 @@ from benchmarks.speed import commands, features, growth, hard, targets
 from benchmarks.speed.install import InstallError, worker_command
 from benchmarks.speed.peers import NAMES, Peers
 from benchmarks.speed.table import Report
+from benchmarks.speed.timing import ONE_THREAD
 from benchmarks.speed.workloads import SHAPES, cohort_workload, workload
 
 RESULTS = Path(__file__).parent.parent / "results"
-THREAD_VARIABLES = [f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL")]
 SECTIONS = {
     "targets": ("Against the peers", targets.measure),
     "hard": ("Deep paths, and the edge norm against cvxpy", hard.measure),
@@ -121,7 +121,7 @@ def main():
         }
     )
     # For the processes that we start. Ours has loaded its libraries, and is limited below.
-    os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
+    os.environ.update(ONE_THREAD)
     RESULTS.mkdir(exist_ok=True)
     log = (RESULTS / f"{options.name}.log").open("w")
     with log, Peers(options.peers, options.cap, log) as peers, threadpool_limits(1):

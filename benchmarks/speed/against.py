@@ -13,6 +13,8 @@ from functools import lru_cache
 from pathlib import Path
 from statistics import geometric_mean
 
+from benchmarks.speed.timing import ONE_THREAD
+
 ROOT = Path(__file__).parents[2]
 # Each job's family, penalty and the share of alpha_max at which its path ends.
 JOBS = {
@@ -47,12 +49,11 @@ def serve():
 
 
 def start_worker(checkout):
-    threads = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
     path = os.pathsep.join([str(checkout / "src"), os.environ.get("PYTHONPATH", "")])
     return subprocess.Popen(
         [sys.executable, "-m", "benchmarks.speed.against", "--serve", checkout],
         cwd=ROOT,
-        env=os.environ | threads | {"PYTHONPATH": path},
+        env=os.environ | ONE_THREAD | {"PYTHONPATH": path},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,

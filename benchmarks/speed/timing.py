@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 
+ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 # A child starts with its parent's peak memory, so a small launcher stands between.
 LAUNCHER = """
 import resource, subprocess, sys

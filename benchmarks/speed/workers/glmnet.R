@@ -27,7 +27,7 @@ solve <- function(problem, tolerance) {
   fit <- function(method, ...) {
     method(
       problem$X, problem$y, family = problem$family, alpha = problem$l1_ratio,
-      lambda = problem$alphas, cox.ties = "breslow",
+      lambda = if (length(problem$alphas)) problem$alphas, cox.ties = "breslow",
       control = list(thresh = tolerance, maxit = 1e8), ...
     )
   }
