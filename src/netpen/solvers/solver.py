@@ -27,7 +27,7 @@ from netpen.solvers.rounds.working_set import CANDIDATE, EXCLUDED, PINNED, empty
 from netpen.solvers.rounds.workspace import Workspace, has_room, make_workspace
 from netpen.typing import Floats, Indices
 
-_MAX_IDLE_ENTRIES = 4_000_000
+_MAX_IDLE_ENTRIES = 1_000_000
 _MAX_STORED = 500_000
 
 
@@ -87,6 +87,7 @@ class Solver:
             record("step"),
         )
         self._space: Workspace | None = None
+        self._resting: tuple[Workspace, tuple[int, ...]] | None = None  # and its columns' shape
         self._is_ill_conditioned = False
         self.coef, self.loss_gradient = self._state.genes.coef, self._state.genes.loss_gradient
         self.eta, self.residual = self._state.eta, self._state.at.gradient
@@ -117,8 +118,9 @@ class Solver:
         """Free the copied columns if they are large, and the Hessian unless it is far smaller."""
         counts, space, row_count = self._state.working.counts, self._space, len(self.eta)
         if space is not None and counts.count * row_count > _MAX_IDLE_ENTRIES:
-            emptied = space._replace(columns=np.empty_like(space.columns))
-            self._space, counts.loaded = emptied if 4 * counts.count < row_count else None, 0
+            self._space, counts.loaded = None, 0
+            if 2 * counts.count < row_count:
+                self._resting = space._replace(columns=np.empty((0, 0))), space.columns.shape
 
     def solve(self, strengths: Strengths, tol: float, margin: float | None = None) -> Solution:
         """Reach kkt <= tol from the current coefficients, or raise ConvergenceError."""
@@ -166,6 +168,9 @@ class Solver:
 
     def _make_room(self, is_ill_conditioned: bool) -> Workspace:
         space = self._space
+        if self._resting:
+            (rest, shape), self._resting = self._resting, None
+            space = rest._replace(columns=np.empty(shape))
         self._is_ill_conditioned |= is_ill_conditioned
         if space is None or is_ill_conditioned or not has_room(space, self._state.working):
             space = make_workspace(space, self._problem, self._state, self._is_ill_conditioned)
