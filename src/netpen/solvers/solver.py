@@ -18,10 +18,9 @@ from netpen.solvers.design.sketch import exact_sketch
 from netpen.solvers.newton.fading import NO_FADE
 from netpen.solvers.norms.duals import even_duals, recount
 from netpen.solvers.problem import PenaltyArrays
-from netpen.solvers.rounds.certificate import Genes
 from netpen.solvers.rounds.forecast import empty_trend
 from netpen.solvers.rounds.screen import make_screen
-from netpen.solvers.rounds.state import CHECK, SOLVE, Problem, State, empty_steps
+from netpen.solvers.rounds.state import CHECK, SOLVE, Genes, Problem, State, empty_steps
 from netpen.solvers.rounds.steps import FINISHED, ILL_CONDITIONED, PAUSED, STUCK, take_steps
 from netpen.solvers.rounds.working_set import CANDIDATE, EXCLUDED, PINNED, empty_working_set
 from netpen.solvers.rounds.workspace import Workspace, has_room, make_workspace
@@ -152,10 +151,8 @@ class Solver:
             capacity = max(width, min(width * (len(steps) - first), _MAX_STORED))
             genes, values = np.empty(capacity, np.int64), np.empty(capacity)
             status = take_steps(self._problem, state, space, steps, genes, values)
-            done, start = steps[first : progress["step"]], 0
-            for end, kkt, loss in zip(
-                *(done[x].tolist() for x in ("end", "kkt", "loss")), strict=True
-            ):
+            start = 0
+            for end, kkt, loss in steps[["end", "kkt", "loss"]][first : progress["step"]].tolist():
                 yield Solution(genes[start:end], values[start:end], kkt, loss)
                 start = end
             if status == STUCK:

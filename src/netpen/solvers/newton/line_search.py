@@ -7,9 +7,7 @@ from netpen.compiled import subroutine
 from netpen.families.arrays import LINEAR
 from netpen.families.kernels import evaluate
 from netpen.solvers.design.block import times, transpose_times
-from netpen.solvers.newton.hessian import (
-    Hessian,
-)
+from netpen.solvers.newton.hessian import Hessian
 from netpen.solvers.newton.objective import Iterate, Restricted, smooth_penalty
 from netpen.typing import Floats
 

@@ -10,22 +10,12 @@ from netpen.families.arrays import LINEAR
 from netpen.families.kernels import evaluate
 from netpen.solvers.design.block import fill
 from netpen.solvers.newton.fading import look_ahead, reweigh
-from netpen.solvers.newton.hessian import (
-    Gram,
-    Hessian,
-    add_symmetric,
-    fill_gram,
-    set_diagonal,
-)
+from netpen.solvers.newton.hessian import Gram, Hessian, add_symmetric, fill_gram, set_diagonal
 from netpen.solvers.newton.line_search import Line, search_line
 from netpen.solvers.newton.linear_system import System
 from netpen.solvers.newton.objective import Iterate, Restricted, loss_at, smooth_penalty
 from netpen.solvers.newton.subproblem import SubproblemSpace, solve_subproblem, worst_violation
-from netpen.solvers.norms.envelope import (
-    dual_gaps,
-    move_anchors,
-    start_multipliers,
-)
+from netpen.solvers.norms.envelope import dual_gaps, move_anchors, start_multipliers
 from netpen.solvers.norms.rounding import has_doubtful, round_off
 from netpen.typing import Floats
 
@@ -104,7 +94,7 @@ def minimize(
             break
 
     if has_norms:
-        loss = _round_gently(hessian, penalty, point, space, speck, loss)
+        loss = _round_gently(hessian, penalty, point, space, speck)
     return loss, conjugate_steps
 
 
@@ -116,22 +106,13 @@ def _remember_point(point: Iterate, space: NewtonSpace) -> None:
 
 @subroutine
 def _round_gently(
-    hessian: Hessian,
-    penalty: Restricted,
-    point: Iterate,
-    space: NewtonSpace,
-    speck: float,
-    loss: float,
+    hessian: Hessian, penalty: Restricted, point: Iterate, space: NewtonSpace, speck: float
 ) -> float:
     """Round off, and return the loss. Specks on correlated genes add up; then only finer go."""
     coef, limit = point.coef, 2.0 * speck
     _remember_point(point, space)
     for attempt in range(_MAX_ROUNDINGS):
-        if (
-            not round_off(penalty.norms, penalty.multipliers, coef, penalty.curvature, speck)
-            and not attempt
-        ):
-            break
+        round_off(penalty.norms, penalty.multipliers, coef, penalty.curvature, speck)
         loss, shift = loss_at(hessian, point), 0.0
         for j in range(len(coef)):
             change = abs(point.loss_gradient[j] - space.earlier_loss_gradient[j])

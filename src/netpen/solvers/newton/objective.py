@@ -6,15 +6,8 @@ from netpen.compiled import subroutine
 from netpen.families.kernels import evaluate
 from netpen.solvers.design.block import times, transpose_times
 from netpen.solvers.newton.fading import Fading
-from netpen.solvers.newton.hessian import (
-    Coupling,
-    Hessian,
-    add_links,
-)
-from netpen.solvers.norms.envelope import (
-    Multipliers,
-    add_envelopes,
-)
+from netpen.solvers.newton.hessian import Coupling, Hessian, add_links
+from netpen.solvers.norms.envelope import Multipliers, add_envelopes
 from netpen.solvers.problem import Norms
 from netpen.typing import Floats
 

@@ -12,6 +12,7 @@ from netpen.solvers.problem import Norms
 from netpen.typing import Floats, Indices, Mask
 
 _MAX_SWEEPS = 100
+_MOST_NEED = 1e30  # its powers must not overflow
 _STALLED = 0.99
 _SURPLUS = 10.0  # shares that a short gene collects beyond its need, to hand on later
 
@@ -104,7 +105,7 @@ def _share_term(
         if is_even and claim > 0.0:
             claim *= (norms.scales[k] / largest) ** 2
         wanted = abs(duals.values[k]) + claim
-        need[i] = wanted if wanted > 0.0 else 0.0
+        need[i] = _MOST_NEED if wanted > _MOST_NEED else wanted if wanted > 0.0 else 0.0
     is_met = not project(need, share, size, radius, order)
     if is_met:
         left = 1.0

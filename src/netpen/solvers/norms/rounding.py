@@ -34,17 +34,14 @@ def has_doubtful(norms: Norms, coef: Floats, curvature: Floats, speck: float) ->
 @subroutine
 def round_off(
     norms: Norms, multipliers: Multipliers, coef: Floats, curvature: Floats, speck: float
-) -> bool:
-    """Zero the specks and, at gamma infinity, level the ties. True if anything changed."""
-    has_changed = False
+) -> None:
+    """Zero the specks and, at gamma infinity, level the ties."""
     for _ in range(_MAX_PASSES if norms.dual_order == 1.0 else 0):
         if not _level_ties(norms, multipliers.dual, coef, curvature, speck):
             break
-        has_changed = True
     for j in range(len(coef)):
-        if coef[j] != 0.0 and abs(coef[j]) * curvature[j] < speck:
-            coef[j], has_changed = 0.0, True
-    return has_changed
+        if abs(coef[j]) * curvature[j] < speck:
+            coef[j] = 0.0
 
 
 @subroutine

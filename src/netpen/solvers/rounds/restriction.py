@@ -9,10 +9,10 @@ from netpen.solvers.newton.fading import Fade, Fading
 from netpen.solvers.newton.hessian import Coupling, Hessian, Links
 from netpen.solvers.newton.objective import Iterate, Restricted
 from netpen.solvers.norms.duals import load_duals
-from netpen.solvers.problem import Incidence, Norms, Quadratic
+from netpen.solvers.problem import Norms, Quadratic
 from netpen.solvers.rounds.state import Problem, State
 from netpen.solvers.rounds.workspace import Workspace
-from netpen.typing import Floats, Indices
+from netpen.typing import Indices
 
 
 @subroutine
@@ -33,24 +33,9 @@ def restrict(
         rows.ridge[j] = step.l2 * penalty.quadratic.diagonal[gene]
         rows.curvature[j] = problem.curvature * rows.variance[j] + rows.ridge[j]
         rows.pull[j] = genes.gradient[gene] + step.l1 * genes.live_gradient[gene]
-    count = _restrict_norms(
-        penalty.norms,
-        state.duals.incidence,
-        step.l1,
-        members,
-        position,
-        rows.l1,
-        kept,
-        space.sources,
-    )
-    load_duals(
-        penalty.norms,
-        state.duals,
-        space.sources[:count],
-        position,
-        rows.pull,
-        space.multipliers.dual,
-    )
+    count = _restrict_norms(penalty.norms, state, step.l1, space)
+    terms, duals = space.sources[:count], space.multipliers.dual
+    load_duals(penalty.norms, state.duals, terms, position, rows.pull, duals)
     starts, weights = kept.starts[: count + 1], kept.weights[:count]
     norms = Norms(starts, kept.genes, kept.scales, weights, kept.radii, kept.dual_order)
     coupling = Coupling(rows.coupling_diagonal, space.links, starts, kept.genes, space.term_vectors)
@@ -88,27 +73,19 @@ def _restrict_links(
 
 
 @subroutine
-def _restrict_norms(
-    norms: Norms,
-    incidence: Incidence,
-    strength: float,
-    members: Indices,
-    position: Indices,
-    l1: Floats,
-    out: Norms,
-    sources: Indices,
-) -> int:
-    """Write the terms with two or more genes among the members to `out`, and count them.
+def _restrict_norms(norms: Norms, state: State, strength: float, space: Workspace) -> int:
+    """Write the terms with two or more genes among the members to the workspace, and count them.
 
-    `sources` gets each one's number in `norms`. A term with a single gene among the members is
-    an L1 penalty on it, and is added to l1 (w).
+    A term with a single gene among the members is an L1 penalty on it, and is added to its own.
     """
+    members, position = state.working.members[: state.working.counts.count], state.working.position
+    incidence, out, l1 = state.duals.incidence, space.norms, space.by_member.l1
     terms, count = 0, signed(0)
     out.starts[0] = 0
     for j in range(len(members)):
         for slot in range(incidence.starts[members[j]], incidence.starts[members[j] + 1]):
             term, entry = incidence.terms[slot], incidence.entries[slot]
-            weight, inside = strength * norms.weights[term], 0
+            weight, inside, largest = strength * norms.weights[term], 0, 0.0
             if weight == 0.0:
                 continue
             for k in range(norms.starts[term], norms.starts[term + 1]):
@@ -118,11 +95,14 @@ def _restrict_norms(
                     out.genes[count + inside] = position[norms.genes[k]]
                     out.scales[count + inside] = norms.scales[k]
                     inside += 1
+                    largest = norms.scales[k] if norms.scales[k] > largest else largest
             if inside == 1:
                 l1[j] += weight * norms.radii[term] * norms.scales[entry]
             elif inside > 1:
-                out.weights[terms], out.radii[terms] = weight, norms.radii[term]
-                sources[terms] = term
+                for k in range(count, count + inside):
+                    out.scales[k] /= largest  # or a very weak edge's squares overflow
+                out.weights[terms], out.radii[terms] = weight * largest, norms.radii[term]
+                space.sources[terms] = term
                 terms, count = terms + 1, count + inside
                 out.starts[terms] = count
     return terms

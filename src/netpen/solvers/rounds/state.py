@@ -7,7 +7,6 @@ from netpen.families.arrays import Derivatives, Loss
 from netpen.solvers.design.block import Lines, Scaled
 from netpen.solvers.norms.duals import Duals
 from netpen.solvers.problem import PenaltyArrays
-from netpen.solvers.rounds.certificate import Genes
 from netpen.solvers.rounds.forecast import Trend
 from netpen.solvers.rounds.screen import Screen
 from netpen.solvers.rounds.working_set import WorkingSet
@@ -28,6 +27,18 @@ class Problem(NamedTuple):
     mean_curvature: float  # the same for the average candidate
 
 
+class Genes(NamedTuple):
+    """What is known of each of the p columns."""
+
+    coef: Floats
+    loss_gradient: Floats
+    error: Floats  # a bound on the error of that gradient; 0 for members
+    gradient: Floats  # of the loss and the quadratic
+    live_gradient: Floats  # the live terms' subgradient, for an L1 strength of 1
+    live_cover: Floats  # the part of `Duals.cover` that those terms take up
+    shortage: Floats
+
+
 class State(NamedTuple):
     genes: Genes
     eta: Floats
@@ -45,6 +56,4 @@ def empty_steps(count: int) -> Any:
     are a `Fade`. A futile round admits no gene, and `best` is the least kkt of those.
     """
     settings = "alpha l1 l2 unit tol margin concavity run least_loss"
-    return records(
-        count, "kind is_begun futile_rounds shares_evenly end", f"{settings} best kkt loss"
-    )
+    return records(count, "kind is_begun futile_rounds end", f"{settings} best kkt loss")

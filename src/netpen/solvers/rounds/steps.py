@@ -17,12 +17,7 @@ from netpen.solvers.rounds.forecast import extrapolate, remember
 from netpen.solvers.rounds.restriction import restrict
 from netpen.solvers.rounds.screen import estimate_gradient
 from netpen.solvers.rounds.state import CHECK, FOLLOW, Problem, State
-from netpen.solvers.rounds.working_set import (
-    admit_required,
-    admit_short,
-    count_idle,
-    drop_needless,
-)
+from netpen.solvers.rounds.working_set import admit_required, admit_short, count_idle, drop_needless
 from netpen.solvers.rounds.workspace import Workspace, has_room, would_gain_by_gram
 from netpen.typing import Floats, Indices
 
@@ -36,12 +31,7 @@ _NEAR = 0.88  # the screen reads the genes that may reach this share, for that f
 
 @lean_kernel
 def take_steps(
-    problem: Problem,
-    state: State,
-    space: Workspace,
-    steps: Any,
-    genes: Indices,
-    values: Floats,
+    problem: Problem, state: State, space: Workspace, steps: Any, genes: Indices, values: Floats
 ) -> int:
     """Go through `steps` from progress.step on, or until one's loss falls to its `least_loss`.
 
@@ -59,7 +49,7 @@ def take_steps(
 
         conjugate_steps = _fit_members(problem, state, space, step)
         _update_gradient(problem, state, space, step)
-        step.kkt = _certify(problem, state, space, step, step.l1)
+        step.kkt = certify(problem, state, step, step.l1, space.queue)
         has_grown = _admit_violators(problem, state, step)
 
         if step.kind == CHECK or (step.kkt <= step.tol and not has_grown):
@@ -79,7 +69,7 @@ def take_steps(
 def _begin(problem: Problem, state: State, space: Workspace, step: Record) -> None:
     """Choose the step's first working set. On a path, the forecast says which genes will enter."""
     genes, working = state.genes, state.working
-    step.is_begun, step.best, step.shares_evenly = 1, math.inf, step.kind == CHECK
+    step.is_begun, step.best = 1, math.inf
     drop_needless(working, genes.coef, space.columns, space.newton.gram)
     admit_required(working, genes.coef)
     if step.kind != FOLLOW or state.trend.alphas.last == 0.0:
@@ -88,7 +78,7 @@ def _begin(problem: Problem, state: State, space: Workspace, step: Record) -> No
     extrapolate(state.trend, step.alpha, is_linear, members, genes.coef, genes.gradient)
     fill(genes.error, 0.0)
     strength = step.l1 if len(state.duals.values) else step.l1 * (1.0 - _MARGIN)
-    step.kkt = _certify(problem, state, space, step, strength)
+    step.kkt = certify(problem, state, step, strength, space.queue)
     count_idle(working, genes.coef, genes.shortage)
     _admit_violators(problem, state, step)
 
@@ -134,23 +124,6 @@ def _update_gradient(problem: Problem, state: State, space: Workspace, step: Rec
 
 
 @subroutine
-def _certify(
-    problem: Problem, state: State, space: Workspace, step: Record, strength: float
-) -> float:
-    curvature = problem.mean_curvature
-    return certify(
-        problem.penalty,
-        state.duals,
-        state.genes,
-        state.working,
-        step,
-        strength,
-        curvature,
-        space.queue,
-    )
-
-
-@subroutine
 def _admit_violators(problem: Problem, state: State, step: Record) -> bool:
     """False if no gene joins.
 
@@ -184,5 +157,4 @@ def _try_again(state: State, step: Record) -> bool:
     step.futile_rounds = 1 if step.kkt < 0.5 * step.best else step.futile_rounds + 1
     step.best = step.kkt if step.kkt < step.best else step.best
     step.margin *= 0.3 if len(state.duals.values) else 1.0
-    step.shares_evenly = step.futile_rounds > 1
     return step.futile_rounds <= _MAX_FUTILE_ROUNDS

@@ -81,15 +81,13 @@ def make_workspace(
     """
     working, row_count, is_sparse = state.working, len(state.eta), len(problem.scaled.starts) > 0
     size, (_, quadratic, norms) = int(working.counts.count), problem.penalty
-    room = min(
-        max(2 * size + 168, 0 if is_sparse else _FIRST_ENTRIES // row_count), len(working.members)
-    )
+    least = 0 if is_sparse else _FIRST_ENTRIES // row_count
+    room = min(max(2 * size + 168, least), len(working.members))
     is_dense = not is_sparse or size * row_count <= _MAX_COPIED
     if is_sparse and is_dense:
         room = min(room, _MAX_COPIED // row_count)
-    widest = min(
-        MAX_GRAM_WIDTH if is_ill_conditioned else int(1.3 * row_count) + 200, MAX_GRAM_WIDTH
-    )
+    usual = min(int(1.3 * row_count) + 200, MAX_GRAM_WIDTH)
+    widest = MAX_GRAM_WIDTH if is_ill_conditioned else usual
     has_gram = is_dense and size <= widest
     room = min(room, widest) if has_gram else room
 
