@@ -140,7 +140,7 @@ def test_the_command_line_gives_the_files_of_threads(cluster, tmp_path):
         options = "--time time --event event --stability --evaluate --folds 3 --penalty lnet"
         with pytest.raises(SystemExit, match=r"^0$"):
             main(["fit", *StudyFiles(tmp_path).flags(), *options.split(), *more, "--out", str(out)])
-        return {file.name: file.read_bytes() for file in out.iterdir()}
+        return {file.name: file.read_bytes() for file in out.rglob("*.*")}
 
     ours = fit(tmp_path / "threads", "--jobs", "1")
     with dask_cluster(cluster.scheduler_address) as client:

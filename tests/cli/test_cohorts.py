@@ -193,6 +193,14 @@ def test_symbols_and_ensembl_ids_give_one_result_with_the_shipped_network(run, t
     )
 
 
+def test_a_model_of_log_values_asks_nothing_of_a_new_files_library(run, tmp_path):
+    study = StudyFiles(tmp_path / "A")
+    study.write()
+    run(f"fit {files('A')} {SURVIVAL} {QUICK}")
+    (2**study.X).round().iloc[:, :-2].T.to_csv("counts.csv")
+    assert "scale" in run("predict fit --expression counts.csv --transform log2cpm --out x.tsv", 2)
+
+
 def test_counts_per_million_do_not_depend_on_a_files_other_genes(run, tmp_path):
     study = StudyFiles(tmp_path / "A")
     study.X = (2**study.X).round()

@@ -42,6 +42,16 @@ def test_what_is_left_out_of_a_strong_signal_flattens_the_hazard():
     assert result.effects["calibration_slope"].value == pytest.approx(1, abs=0.2)
 
 
+def test_a_signature_of_a_sparse_model_keeps_to_the_genes_that_carry_it():
+    data = netpen.datasets.make_sun(model=4)
+    model = netpen.NetworkCoxBayes(network=data.network).fit(data.X, data.y)
+    panel, new = signature(model, data.X, data.y, 30), data.draw(1000)
+    assert set(panel.selected_) <= set(model.selected_)
+    # Genes that follow the score by chance would make a longer list no better.
+    shorter = signature(model, data.X, data.y, 20)
+    assert panel.score(new.X, new.y) > shorter.score(new.X, new.y) + 0.02
+
+
 def test_a_short_model_is_kept_whole_and_an_empty_one_stays_empty():
     data = cohort()
     for alpha, has_genes in ((0.1, True), (10, False)):

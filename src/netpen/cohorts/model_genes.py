@@ -223,7 +223,8 @@ class ModelGenes:
             partial = lacking & set(genes) & set(self.names[self.weight > 0])
             notes["model_genes_lacking_some_of_their_training_rows"] = sorted(partial)
         position = match_genes(self.names[columns], genes)
-        if self.transform.name == "log2cpm" and not (self.steps.library or self.is_rescaled):
+        is_per_million = self.transform.name == self.steps.transform.name == "log2cpm"
+        if is_per_million and not (self.steps.library or self.is_rescaled):
             # With no library on record, the genes' mean logs tell their shares of the reads.
             shares = (
                 pd.Series(np.exp2(self.mean[columns].clip(0, 20)) - 1, self.names[columns]) / 1e6

@@ -74,7 +74,7 @@ def make_cohorts(
     network = network.align(network.nodes[_connected_part(network, n_genes, random)])
     values = _log_expression(network, len(_HOSPITALS) * n_samples, random)
     frame = pd.DataFrame(values, columns=network.nodes)
-    coef = plant_modules(frame, network, n_modules=2, signal=1.0, random_state=random_state).coef
+    coef = plant_modules(frame, network, n_modules=2, signal=1.4, random_state=random_state).coef
     risk = (values - values.mean(axis=0)) @ coef
     expression, clinical = {}, {}
     for name, rows in zip(_HOSPITALS, np.split(np.arange(len(values)), 3), strict=True):

@@ -31,10 +31,11 @@ _ALIKE, _NEARLY, _MOST_STAND_INS = 0.5, 0.8, 3
 class Target:
     """A score on the training rows, freed of the covariates and strata, and who may stand for it.
 
+    A gene's `standing` multiplies its correlation, and 0 bars it.
     Vectors are multiplied by the root of the rows' weights, so that dot products are covariances.
     """
 
-    def __init__(self, training: Training, score: Floats, is_allowed: Mask) -> None:
+    def __init__(self, training: Training, score: Floats, standing: Floats) -> None:
         self.training, self.root = training, np.sqrt(training.family.loss.weight)
         design, self._strata = training.design, stratum_codes(training.family.y)
         covariates = np.flatnonzero((training.inputs.factors == 0) & design.varies)
@@ -44,7 +45,7 @@ class Target:
         network = training.network
         empty = sparse.csr_array((design.n_columns,) * 2)
         self.links = empty if network is None else network.adjacency
-        self.merit = self._assay_merit() * (is_allowed & (training.factors[:-1] > 0))
+        self.merit = self._assay_merit() * standing * (training.factors[:-1] > 0)
 
     def _centered(self, rows: Floats) -> Floats:
         member = sparse.csr_array((self.root**2, (np.arange(len(self.root)), self._strata)))

@@ -21,10 +21,11 @@ from netpen.models.fitted import Cite, FittedModel, Method
 from netpen.models.records import Record
 from netpen.preprocessing.gene_names import match_genes
 from netpen.solvers.solver import Solution
-from netpen.typing import Array, Indices, Mask
+from netpen.typing import Array, Floats, Indices, Mask
 
 MAX_GENES = 1000
 _WEAK_RIDGE = 0.1
+_NEARLY_ALL, _OUTSIDER = 0.99, 0.3
 
 
 class _SignatureRecord(Record):
@@ -131,7 +132,7 @@ class Cutter:
         self.model, self.training, self.most = model, Training(inputs, rows), most
         genes, is_allowed, training = model.used_genes, _allowed(model, among), self.training
         score = training.design.centered_times(model.coef[None, genes], genes, training.rows)[0]
-        self.target = Target(training, score, is_allowed)
+        self.target = Target(training, score, is_allowed * _standing(model, len(score)))
         self._is_all_allowed = bool(is_allowed[genes].all())
 
     @cached_property
@@ -180,6 +181,17 @@ class Cutter:
         columns, values = np.append(panel.genes, free), np.append(slope * panel.weights, rest)
         order = np.argsort(columns)
         return on_callers_scale(Solution(columns[order], values[order], 0.0, 0.0), training)
+
+
+def _standing(model: FittedModel, row_count: int) -> Floats:
+    """Where a few genes carry the model, the others follow its score mostly by chance."""
+    squares = (model.coef * model.features.scale * model.features.penalized) ** 2
+    order = np.argsort(-squares, kind="stable")
+    count = np.searchsorted(squares[order].cumsum(), _NEARLY_ALL * squares.sum()) + 1
+    standing = np.ones(len(squares))
+    if count <= row_count / 2:
+        standing[order[count:]] = _OUTSIDER
+    return standing
 
 
 def _allowed(model: FittedModel, among: Iterable[Any] | None) -> Mask:
