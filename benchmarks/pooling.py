@@ -1,7 +1,7 @@
 """Whether pooling cohorts pays, and whether it can fool a user.
 
-    python -m benchmarks.pooling DATA gain [--method auto] [--sets breast glioma]
-    python -m benchmarks.pooling DATA shuffled [--shuffles 20]
+    python -m benchmarks.pooling DATA gain [--method bayes] [--sets breast glioma]
+    python -m benchmarks.pooling DATA shuffled [--method bayes] [--shuffles 20]
     python -m benchmarks.pooling DATA commands [--out DIR]
 
 DATA/cohorts has a folder for each cohort, with expression.tsv.gz and clinical.tsv.
@@ -53,13 +53,15 @@ def standardized(X):
     return ((X - X.mean()) / X.std(ddof=0)).fillna(0)
 
 
-def coefficients(X, y, method):
-    network = netpen.default_network()
+def estimator_of(family, method, network=None):
     if method == "bayes":
-        estimator = netpen.NetworkCoxBayes(network=network)
-    else:
-        estimator = netpen.NetworkCoxCV(network=network, penalty=method)
-    return pd.Series(estimator.fit(X, y).coef_, X.columns)
+        return getattr(netpen, f"Network{family}Bayes")(network=network)
+    return getattr(netpen, f"Network{family}CV")(network=network, penalty=method)
+
+
+def coefficients(X, y, method):
+    model = estimator_of("Cox", method, netpen.default_network()).fit(X, y)
+    return pd.Series(model.coef_, X.columns)
 
 
 def gain(data, method, diseases):
@@ -86,7 +88,7 @@ def gain(data, method, diseases):
         print(f"{table.round(3)}\nstandard error of the gain: {error:.3f}\n", flush=True)
 
 
-def shuffled(data, count):
+def shuffled(data, method, count):
     """Outcomes shuffled within the gliomas, whose platforms and levels of risk differ."""
     cohorts = {name: load(data, name) for name in SETS["glioma"]}
     rows = []
@@ -98,11 +100,8 @@ def shuffled(data, count):
             for name, (X, y) in cohorts.items()
         }
         dead = {name: (X, y["event"]) for name, (X, y) in given.items()}
-        for estimator, outcomes in (
-            (netpen.NetworkCoxCV(), given),
-            (netpen.NetworkLogisticCV(), dead),
-        ):
-            study = netpen.pool(outcomes)
+        for family, outcomes in ("Cox", given), ("Logistic", dead):
+            estimator, study = estimator_of(family, method), netpen.pool(outcomes)
             result = netpen.evaluate(estimator, study.X, study.y, baselines=[], random_state=seed)
             rows.append(
                 {
@@ -145,7 +144,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=lambda path: Path(path).absolute())
     parser.add_argument("part", choices=["gain", "shuffled", "commands"])
-    parser.add_argument("--method", default="auto", help="bayes, or a penalty")
+    parser.add_argument("--method", default="bayes", help="bayes, or a penalty")
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--shuffles", type=int, default=20)
     parser.add_argument("--out", type=Path)
@@ -154,6 +153,6 @@ if __name__ == "__main__":
     if arguments.part == "gain":
         gain(arguments.data, arguments.method, arguments.sets)
     elif arguments.part == "shuffled":
-        shuffled(arguments.data, arguments.shuffles)
+        shuffled(arguments.data, arguments.method, arguments.shuffles)
     else:
         commands(arguments.data, arguments.out or Path(mkdtemp()))
