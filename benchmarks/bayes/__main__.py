@@ -17,6 +17,12 @@ from benchmarks.papers import published
 from benchmarks.replicates import make_parser, markdown, mean_and_error, run_sections
 
 BOTH = {"bayes": methods.bayes, "auto": methods.auto}
+ON_COHORTS = {
+    "bayes": partial(methods.bayes, sizes=(10, 20, 30)),
+    "auto": methods.auto,
+    "lasso": methods.lasso,
+    "ridge": methods.ridge,
+}
 SCAN_B, DENSELY_LINKED = "breast_scanb400", ("tcga_hnsc_1500g", "tcga_luad_1500g")
 
 
@@ -101,29 +107,46 @@ def shuffled(runner, folder):
     yield markdown("Shuffled outcomes", [row])
 
 
-def _by_role(results, is_held_out):
-    parts = {"held-out": results[is_held_out], "all": results}
-    return [(name, part) for name, part in parts.items() if len(part)]
+def _slope(results):
+    """The median over cohorts, each with its folds or targets pooled."""
+    parts = results.query("slope_weight > 0").groupby("cohort")
+    return np.median([np.average(part["slope"], weights=part["slope_weight"]) for _, part in parts])
+
+
+def _against_auto(title, results, is_held_out):
+    """One row a method, with standard errors over the training cohorts."""
+    rows = []
+    for role, part in {"held-out": results[is_held_out], "all": results}.items():
+        if part.empty:
+            continue
+        c_index, seconds = (part.pivot_table(x, "cohort", "method") for x in ("c_index", "seconds"))
+        for name, own in part.groupby("method", sort=False):
+            row = {"cohorts": f"{len(c_index)} {role}", "method": name}
+            row |= {"C": f"{c_index[name].mean():.3f}", "slope": f"{_slope(own):.2f}"}
+            for other in ("auto", "lasso"):
+                if other != name and other in c_index:
+                    row[f"minus {other}"] = mean_and_error(c_index[name] - c_index[other], 3, "+")
+            if own["linked"].notna().any():
+                row["linked"] = f"{own['linked'].mean():.0%}"
+            elif "auto" in seconds:
+                ratio = seconds[name] / seconds["auto"]
+                row["time over auto's: median; most"] = f"{ratio.median():.1f}; {ratio.max():.1f}"
+            rows.append(row)
+    return markdown(title, rows)
 
 
 def nested(runner, folder):
-    cases = grid(cohort=cohorts(runner), seed=runner.seeds(1), fold=range(trials.FOLDS))
-    chosen = BOTH | {"lasso": methods.lasso, "no network": methods.bayes_without_network}
+    cases = grid(cohort=cohorts(runner), seed=runner.seeds(2), fold=range(trials.FOLDS))
+    chosen = ON_COHORTS | {"no network": methods.bayes_without_network}
     results = runner.run("nested", cases, partial(trials.outer_fold, folder), chosen)
-    rows, parts = [], _by_role(results, results["cohort"].isin(trials.HELD_OUT))
-    for name, part in [*results.groupby("cohort"), *parts]:
+    is_held_out = results["cohort"].isin(trials.HELD_OUT)
+    yield _against_auto("Nested cross-validation", results, is_held_out)
+    rows = []
+    for name, part in results[results["linked"].isna()].groupby("cohort"):
         own = part.query("method == 'bayes'")
-        slopes = [
-            np.average(x["slope"], weights=x["slope_weight"]) for _, x in own.groupby("cohort")
-        ]
-        seconds = part.pivot_table("seconds", "cohort", "method")
-        unit = "cohort" if len(slopes) > 1 else ["seed", "fold"]
-        row = summary(part, unit, cohort=name) | {"slope": f"{np.median(slopes):.2f}"}
-        row |= {"genes": f"{own['selected'].mean():.1f}", "seconds": f"{own['seconds'].mean():.2f}"}
-        if "auto" in seconds:
-            row["over auto's"] = f"{(seconds['bayes'] / seconds['auto']).median():.1f}"
-        rows.append(row)
-    yield markdown("Nested cross-validation; slopes and time ratios are medians", rows)
+        row = summary(part, ["seed", "fold"], cohort=name) | {"slope": f"{_slope(own):.2f}"}
+        rows.append(row | own[["selected", "seconds"]].astype(float).mean().round(2).to_dict())
+    yield markdown("The same by cohort, with standard errors over folds", rows)
 
 
 def other_cohort(runner, folder):
@@ -131,11 +154,17 @@ def other_cohort(runner, folder):
         {"cohort": source, "target": target, "seed": runner.first_seed}
         for source, target in trials.pairs(cohorts(runner))
     ]
-    results = runner.run("transfer", cases, partial(transfer, folder), BOTH)
+    results = runner.run("transfer", cases, partial(transfer, folder), ON_COHORTS)
     is_held_out = results[["cohort", "target"]].isin(trials.HELD_OUT).any(axis=1)
-    parts = _by_role(results, is_held_out)
-    rows = [summary(part, "cohort", pairs=name) for name, part in parts]
-    yield markdown(f"Trained on one cohort and tested on another: {len(cases)} pairs", rows)
+    title = f"Trained on one cohort and tested on another: {len(cases)} pairs"
+    yield _against_auto(title, results, is_held_out)
+
+
+def whole_cohorts(runner, folder):
+    cases = grid(cohort=cohorts(runner), seed=runner.seeds(1))
+    results = runner.run("whole", cases, partial(trials.whole, folder), {"bayes": methods.bayes})
+    shown = ["cohort", "selected", "network", "log_evidence", "converged", "sweeps", "seconds"]
+    yield markdown("Fitted to each whole cohort", results[shown].round(2))
 
 
 def large(runner, folder):
@@ -148,12 +177,12 @@ def large(runner, folder):
 
 
 def main():
-    each = (sun, pan, modules, truths, shuffled, nested, other_cohort, large)
+    each = (sun, pan, modules, truths, shuffled, nested, other_cohort, whole_cohorts, large)
     sections = {section.__name__.replace("_", "-"): section for section in each}
     parser = make_parser("bayes", __doc__, sections)
     parser.add_argument("--data", type=Path, required=True)
     options = parser.parse_args()
-    for method, warm in product(BOTH.values(), [trials.large(50, 55, 0), trials.pan(1, 0)]):
+    for method, warm in product(ON_COHORTS.values(), [trials.large(50, 55, 0), trials.pan(1, 0)]):
         method(warm)  # Compiling is not to be timed.
     run_sections(options, sections, options.data)
 

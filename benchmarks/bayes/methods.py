@@ -22,14 +22,18 @@ def _fit(trial, kind, **options):
     began = time.process_time()
     model = estimator(**options).fit(trial.X, trial.y)
     row = {"seconds": time.process_time() - began, "selected": len(model.selected_)}
-    score = model.linear_predictor(trial.X_test.to_numpy())
+    return model, row | _scores(trial, model)
+
+
+def _scores(trial, model):
+    row, score = {}, model.linear_predictor(trial.X_test.to_numpy())
     if _is_survival(trial):
         row |= {"c_index": concordance_index(trial.y_test, score)} | _slope(trial.y_test, score)
     else:
         row["error"] = np.mean((score - trial.y_test) ** 2)
     if trial.coef is not None:
         row["mcc"] = selection_scores(trial.coef, model.model_.is_selected).mcc
-    return model, row
+    return row
 
 
 def _slope(y, score):
@@ -40,16 +44,25 @@ def _slope(y, score):
     return {"slope": fit.coef[0], "slope_weight": weight}
 
 
-def bayes(trial, **options):
+def bayes(trial, sizes=(), **options):
+    """With a row for its signature of each of the `sizes`."""
     model, row = _fit(trial, "Bayes", **options)
     is_selected = model.model_.is_selected
     row |= {
         "network": model.network_probability_,
         "converged": model.converged_,
         "sweeps": model.model_.method.sweeps,
+        "log_evidence": model.model_.method.log_evidence,
         "stated": model.probabilities_[is_selected].sum(),
     }
-    return [row if trial.coef is None else row | {"true": (trial.coef[is_selected] != 0).sum()}]
+    if trial.coef is not None:
+        row["true"] = (trial.coef[is_selected] != 0).sum()
+    rows = [row]
+    for size in sizes:
+        panel = netpen.signature(model, trial.X, trial.y, size)
+        linked = (panel.model_.selected_summary()["selected_neighbors"] > 0).mean()
+        rows.append({"method": f"{size} genes", "linked": linked} | _scores(trial, panel))
+    return rows
 
 
 def bayes_without_network(trial):
@@ -58,6 +71,10 @@ def bayes_without_network(trial):
 
 def auto(trial):
     return [_fit(trial, "CV")[1]]
+
+
+def ridge(trial):
+    return [_fit(trial, "CV", penalty=netpen.ElasticNet(0))[1]]
 
 
 def lasso(trial):

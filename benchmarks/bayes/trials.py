@@ -79,6 +79,13 @@ def outer_fold(folder, cohort, seed, fold):
     return _split(*data.load_cohort(folder, cohort), network_of(folder, cohort), seed, fold)
 
 
+def whole(folder, cohort, seed):
+    """For what a fit finds, and how long it takes. The test rows are the training ones."""
+    X, y = data.load_cohort(folder, cohort)
+    X = X.fillna(X.median()) if X.isna().to_numpy().any() else X
+    return Trial(X, y, X, y, network_of(folder, cohort), seed)
+
+
 def shuffled(folder, cohort, seed):
     X, y = data.load_cohort(folder, cohort)
     y = y[np.random.default_rng(seed).permutation(len(y))]

@@ -34,6 +34,7 @@ class Expansion:
         if not family.has_dispersion:
             curvature = np.maximum(curvature, (slope / _LARGEST_RESIDUAL) ** 2)
         self._root = np.sqrt(np.maximum(curvature, _LEAST_CURVATURE))
+        self.information = float(curvature.sum())
         self.residual: Floats = slope / self._root
 
     def _untangle(

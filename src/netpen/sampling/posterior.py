@@ -46,8 +46,8 @@ def sample_posterior(
 ) -> Posterior:
     """`adjacency` (p x p) holds the edge weights. `advance` hears of each batch of sweeps."""
     genes = problem.genes
-    prior = default_prior(len(genes.shrink), adjacency.nnz > 0)
-    local = LocalProblem(problem, prior, problem.null_score)
+    prior = default_prior(len(genes.shrink), adjacency.nnz > 0, problem.effect_scale)
+    local = LocalProblem(problem, prior, problem.null_score, problem.samples)
     log_evidence = local.log_evidence_of_background()
     sampler = Sampler(prior, adjacency, effort.seed, effort.n_jobs)
     sampler.restart(local.data)
@@ -68,7 +68,7 @@ def sample_posterior(
         # Draws are dropped only while there is time to replace them.
         if not is_settled and expansions < _MOST_EXPANSIONS and left > spent / 2:
             expansions += 1
-            local = LocalProblem(problem, prior, local.toward(mean))
+            local = local.moved_toward(mean, sampler.uncertainty)
             sampler.restart(local.data)
         elif not is_warm or spent - made < effort.max_sweeps / 4 <= spent < left:
             # Chains that are slow to agree were probably slow to warm up too.

@@ -13,21 +13,22 @@ SMALL_COUNT, LARGE_COUNT = (2.0, 1.5), (1.0, 1.5)
 REACH = (8.0, 2.0)
 # Most real signals are diffuse, so each kind of effect is likelier than not to be all but absent.
 ABSENT_CHANCE, ABSENT_COUNT = 0.95, 0.005
+# Less so among few genes, which someone picked for a reason: among this many, the odds are even.
+SHORT_PANEL = 100
 NO_BACKGROUND = 0.02
 SMALL_SPREAD, LARGE_SPREAD = 0.5, 0.6
 # However few neighbours a hub has, none is sure to be recruited.
 MOST_RECRUITED = 0.85
 
 
-def default_prior(gene_count: int, has_edges: bool) -> Prior:
-    sizes = np.geomspace(0.06, 8, 28)
+def default_prior(gene_count: int, has_edges: bool, scale: float = 1.0) -> Prior:
+    """`scale` multiplies every effect."""
+    sizes, backgrounds = np.geomspace(0.06, 8, 28), np.geomspace(0.004, 400, 30)
     reaches = _log_normal(np.array([1.0, 2, 4, 6, 8, 10, 14, 20]), *REACH)
     return Prior(
-        background=_with_zero(
-            _log_normal(np.geomspace(0.004, 100, 27), *BACKGROUND), NO_BACKGROUND
-        ),
-        small_size=_log_normal(sizes, *SMALL_SIZE),
-        large_size=_log_normal(sizes, *LARGE_SIZE),
+        background=_with_zero(_log_normal(backgrounds, *BACKGROUND, scale**2), NO_BACKGROUND),
+        small_size=_log_normal(sizes, *SMALL_SIZE, scale),
+        large_size=_log_normal(sizes, *LARGE_SIZE, scale),
         small_rate=_rates(np.geomspace(0.1, 300, 14), gene_count, *SMALL_COUNT),
         large_rate=_rates(np.geomspace(0.05, 50, 12), gene_count, *LARGE_COUNT),
         reach=_with_zero(reaches, 0.5) if has_edges else Grid(np.zeros(1), np.zeros(1)),
@@ -39,16 +40,17 @@ def default_prior(gene_count: int, has_edges: bool) -> Prior:
     )
 
 
-def _log_normal(values: Floats, median: float, log_deviation: float) -> Grid:
+def _log_normal(values: Floats, median: float, log_deviation: float, scale: float = 1.0) -> Grid:
     weights = np.exp(-0.5 * (np.log(values / median) / log_deviation) ** 2)
-    return Grid(values, np.log(weights / weights.sum()))
+    return Grid(scale * values, np.log(weights / weights.sum()))
 
 
 def _rates(counts: Floats, gene_count: int, median: float, log_deviation: float) -> Grid:
     """From the numbers of genes expected. Even among a handful, most are expected to have none."""
     among = max(gene_count, 20)
     grid = _log_normal(counts[counts <= among / 2] / among, median / among, log_deviation)
-    return _with_zero(grid, ABSENT_CHANCE, ABSENT_COUNT / among)
+    absent = min(among / (among + SHORT_PANEL), ABSENT_CHANCE)
+    return _with_zero(grid, absent, ABSENT_COUNT / among)
 
 
 def _with_zero(grid: Grid, chance: float, zero: float = 0.0) -> Grid:

@@ -14,6 +14,7 @@ from netpen.sampling.rotation import rotate
 from netpen.typing import Floats
 
 _STEPS = np.append(0.6 ** np.arange(8), 0.0)
+_FLATTENING = 0.346
 
 
 class Problem(NamedTuple):
@@ -23,13 +24,25 @@ class Problem(NamedTuple):
     covariates: Floats  # n x k, with the intercept if there is one. Their prior is flat
     null_score: Floats  # n: their fit without any gene, offset left out
 
+    @property
+    def is_log_odds(self) -> bool:
+        return self.family.predicts_probability and not self.family.has_times
+
+    @property
+    def effect_scale(self) -> float:
+        """The prior's effects, over those on a log hazard.
+
+        The noise behind a log odds is wider. A linear outcome's unit holds its signal too.
+        """
+        return 0.5 if self.family.has_dispersion else 2**0.5 if self.is_log_odds else 1.0
+
 
 class LocalProblem:
     """The problem with its likelihood expanded at `score`. For a linear outcome that is exact."""
 
-    def __init__(self, problem: Problem, prior: Prior, score: Floats) -> None:
-        self.problem, self.prior, family = problem, prior, problem.family
-        self.expansion = expansion = Expansion(family, score, problem.samples)
+    def __init__(self, problem: Problem, prior: Prior, score: Floats, samples: float) -> None:
+        self.problem, self.prior, self._samples, family = problem, prior, samples, problem.family
+        self.expansion = expansion = Expansion(family, score, samples)
         self.is_exact = family.has_dispersion
         # A linear outcome is put in units of what the covariates leave of it.
         left = np.sqrt(expansion.residual @ expansion.residual / problem.samples)
@@ -44,6 +57,14 @@ class LocalProblem:
             prior.background.values,
             round(problem.samples) if self.is_exact else 0,
         )
+
+    def moved_toward(self, score: Floats, degrees_of_freedom: float) -> "LocalProblem":
+        """The next expansion, nearer the posterior mean `score`."""
+        problem, variance = self.problem, degrees_of_freedom / self.expansion.information
+        # Averaged over the posterior, a logistic curve is flatter by this factor. In terms of the
+        # flattened score, which is what predicts, that is the same as more samples.
+        gain = np.sqrt(1 + _FLATTENING * min(variance, 4) * problem.is_log_odds)
+        return LocalProblem(problem, self.prior, self._trusted(score), gain * problem.samples)
 
     def _whiten(self, score: Floats) -> Floats:
         return self.expansion.whiten(score[:, None])[:, 0]
@@ -62,11 +83,11 @@ class LocalProblem:
         """The squared distance from the expansion point, in standard errors."""
         return float(np.sum(self._whiten(score - self.expansion.score) ** 2))
 
-    def toward(self, score: Floats) -> Floats:
+    def _trusted(self, score: Floats) -> Floats:
         """The furthest point on the way to `score` at which the expansion still roughly holds."""
         start, family = self.expansion.score, self.problem.family
         points = start + _STEPS[:, None] * (score - start)
-        loss = self.problem.samples * mean_loss(family, points + family.offset)
+        loss = self._samples * mean_loss(family, points + family.offset)
         move = self._whiten(score - start)
         bend = _STEPS**2 * (move @ move) / 2
         shortfall = _STEPS * (move @ self.expansion.residual) - bend - (loss[-1] - loss)
