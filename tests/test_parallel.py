@@ -135,6 +135,21 @@ def test_a_cluster_gives_the_result_of_threads(cluster):
         assert np.array_equal(result, reference)
 
 
+def test_a_cluster_gives_the_bayesian_result_of_threads(cluster):
+    def results():
+        model = netpen.NetworkCoxBayes(max_sweeps=200, **data.options).fit(data.X, data.y)
+        scores = netpen.evaluate(model, data.X, data.y, cv=3, baselines=[]).predictions["model"]
+        stability = netpen.stability_selection(model, data.X, data.y, n_subsamples=10)
+        return np.concatenate([model.probabilities_, scores, stability.probabilities])
+
+    data = cohort()
+    expected = results()
+    with dask_cluster(cluster.scheduler_address) as client:
+        before = sum(finished_tasks(client).values())
+        assert np.array_equal(results(), expected)
+        assert sum(finished_tasks(client).values()) > before + 10
+
+
 def test_the_command_line_gives_the_files_of_threads(cluster, tmp_path):
     def fit(out, *more):
         options = "--time time --event event --stability --evaluate --folds 3 --penalty lnet"

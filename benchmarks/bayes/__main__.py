@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.bayes import methods, trials
-from benchmarks.cohorts.data import NETWORKS, transfer
 from benchmarks.papers import pan as pan_paper
 from benchmarks.papers import published
 from benchmarks.replicates import make_parser, markdown, mean_and_error, run_sections
@@ -87,7 +86,7 @@ def _planted(runner, folder, title, cases, chosen=BOTH):
 
 def modules(runner, folder):
     seeds, dense = runner.seeds(15), DENSELY_LINKED[is_tuning(runner)]
-    cases = grid(cohort=[SCAN_B], edges=NETWORKS, truth=["modules"], seed=seeds)
+    cases = grid(cohort=[SCAN_B], edges=trials.NETWORKS, truth=["modules"], seed=seeds)
     cases += grid(cohort=[dense], edges=["STRING"], truth=["modules"], seed=seeds)
     yield _planted(runner, folder, "Planted modules", cases)
 
@@ -154,7 +153,7 @@ def other_cohort(runner, folder):
         {"cohort": source, "target": target, "seed": runner.first_seed}
         for source, target in trials.pairs(cohorts(runner))
     ]
-    results = runner.run("transfer", cases, partial(transfer, folder), ON_COHORTS)
+    results = runner.run("transfer", cases, partial(trials.transfer, folder), ON_COHORTS)
     is_held_out = results[["cohort", "target"]].isin(trials.HELD_OUT).any(axis=1)
     title = f"Trained on one cohort and tested on another: {len(cases)} pairs"
     yield _against_auto(title, results, is_held_out)

@@ -1,12 +1,13 @@
 """The training and test sets. Seeds from 1000 up, and the TUNING cohorts, set the priors."""
 
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 
-from benchmarks.cohorts import data
-from benchmarks.cohorts.data import Trial
+import netpen
 from benchmarks.papers import pan as pan_paper
 from benchmarks.papers import sun as sun_paper
 from netpen.datasets import make_sun, plant_modules
@@ -42,9 +43,33 @@ HELD_OUT = (
     "tcga_lihc_1500g",
     "tcga_lusc_full",
 )
+NETWORKS = {"STRING": "string_v12_800.tsv", "KEGG": "kegg_2024.tsv"}
 FOLDS = 4
 _SAME_DISEASE = {"gbm": "glioma", "tcga_luad": "lung", "tcga_blca": "bladder"}
 _SAME_PATIENTS = {"breast_nki295", "breast_nki_sub150"}
+
+
+@dataclass
+class Trial:
+    X: pd.DataFrame
+    y: np.ndarray
+    X_test: pd.DataFrame
+    y_test: np.ndarray
+    network: netpen.Network
+    seed: int
+    coef: np.ndarray | None = None
+
+
+@cache
+def load_network(folder, name):
+    return netpen.read_network(folder / "networks" / NETWORKS[name])
+
+
+@cache
+def load_cohort(folder, name):
+    X = netpen.read_expression(folder / "cohorts" / name / "expression.tsv.gz")
+    clinical = netpen.read_clinical(folder / "cohorts" / name / "clinical.tsv").loc[X.index]
+    return X, netpen.survival(clinical["time"], clinical["event"])
 
 
 def pairs(cohorts):
@@ -64,7 +89,7 @@ def pairs(cohorts):
 
 @cache
 def network_of(folder, cohort, name="STRING"):
-    return data.load_network(folder, name).align(data.load_cohort(folder, cohort)[0].columns)
+    return load_network(folder, name).align(load_cohort(folder, cohort)[0].columns)
 
 
 def _split(X, y, network, seed, fold=0, coef=None):
@@ -76,18 +101,28 @@ def _split(X, y, network, seed, fold=0, coef=None):
 
 
 def outer_fold(folder, cohort, seed, fold):
-    return _split(*data.load_cohort(folder, cohort), network_of(folder, cohort), seed, fold)
+    return _split(*load_cohort(folder, cohort), network_of(folder, cohort), seed, fold)
+
+
+def transfer(folder, cohort, target, seed):
+    """Two cohorts on the genes they share, each standardized by itself, as platforms differ."""
+    (X, y), (X_test, y_test) = load_cohort(folder, cohort), load_cohort(folder, target)
+    genes = X.columns.intersection(X_test.columns)
+    X, X_test = (
+        ((part - part.mean()) / part.std()).fillna(0) for part in (X[genes], X_test[genes])
+    )
+    return Trial(X, y, X_test, y_test, load_network(folder, "STRING").align(genes), seed)
 
 
 def whole(folder, cohort, seed):
     """For what a fit finds, and how long it takes. The test rows are the training ones."""
-    X, y = data.load_cohort(folder, cohort)
+    X, y = load_cohort(folder, cohort)
     X = X.fillna(X.median()) if X.isna().to_numpy().any() else X
     return Trial(X, y, X, y, network_of(folder, cohort), seed)
 
 
 def shuffled(folder, cohort, seed):
-    X, y = data.load_cohort(folder, cohort)
+    X, y = load_cohort(folder, cohort)
     y = y[np.random.default_rng(seed).permutation(len(y))]
     return _split(X, y, network_of(folder, cohort), seed)
 
@@ -106,7 +141,7 @@ def pan(setup, seed):
 
 def planted(folder, cohort, edges, truth, seed):
     """`truth` is modules, walks, scattered, polygenic, or rewired: modules, wrong network."""
-    X, network = data.load_cohort(folder, cohort)[0], network_of(folder, cohort, edges)
+    X, network = load_cohort(folder, cohort)[0], network_of(folder, cohort, edges)
     if truth in ("modules", "rewired"):
         made = plant_modules(X, network, random_state=seed)
         given = rewire(network, random_state=seed) if truth == "rewired" else network

@@ -4,6 +4,8 @@ import pytest
 from lifelines import CoxPHFitter
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import netpen
 from netpen import InputError, NetworkCoxBayes, NetworkLinearBayes, NetworkLogisticBayes
@@ -95,6 +97,22 @@ def test_covariates_get_their_own_hazard_ratios_within_strata():
     assert (abs(model.coef_[[0, -2, -1]] - expected.params_) < expected.standard_errors_).all()
     assert model.selected_.tolist() == ["G0"]
     assert model.probabilities_[-2:].tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("own", [0, 1])
+def test_predicted_probabilities_are_calibrated(own):
+    """Over backgrounds drawn from the prior, for which a posterior is calibrated in theory."""
+    rng, logits, classes = np.random.default_rng(0), [], []
+    for _ in range(20):
+        diffuse = np.sqrt(rng.lognormal(np.log(0.5), 1.5) / 150)
+        X, coef = rng.normal(size=(2000, 150)), rng.normal(0, diffuse, 150)
+        coef[:3] += own
+        y = draw_outcome("logistic", X @ coef - 1, rng)
+        logits += [*NetworkLogisticBayes().fit(X[:500], y[:500]).decision_function(X[500:])]
+        classes += [*y[500:]]
+    line = LogisticRegression(C=np.inf).fit(np.array(logits)[:, None], classes)
+    assert line.coef_.item() == pytest.approx(1, abs=0.12)
+    assert line.intercept_.item() == pytest.approx(0, abs=0.15)
 
 
 def test_a_linear_fit_follows_the_unit_of_the_outcome_and_its_offset():
@@ -194,3 +212,17 @@ def test_what_it_cannot_take_is_refused(sun):
         NetworkCoxBayes().fit(0 * sun.X, sun.y)
     with pytest.raises(InputError, match="max_sweeps must be"):
         NetworkCoxBayes(max_sweeps=0).fit(sun.X, sun.y)
+
+
+_BY_RATIOS = "A weight is no count: only the ratios of weights matter."
+
+
+@parametrize_with_checks(
+    [kind(max_sweeps=100, n_jobs=1) for kind in (NetworkLinearBayes, NetworkLogisticBayes)],
+    expected_failed_checks=lambda estimator: {
+        f"check_sample_weight_equivalence_on_{kind}_data": _BY_RATIOS
+        for kind in ("dense", "sparse")
+    },
+)
+def test_estimator_checks(estimator, check):
+    check(estimator)

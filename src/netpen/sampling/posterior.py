@@ -13,8 +13,6 @@ from netpen.typing import Floats
 
 PILOT_SWEEPS, LEAST_SWEEPS = 50, 200
 _MOST_EXPANSIONS = 15
-# The expansion stands once the mean is this near, as a share of the posterior's own variance.
-_SETTLED = 0.1
 _LARGEST_FIT_ERROR = 0.1
 
 
@@ -60,7 +58,7 @@ def sample_posterior(
         advance(made)
         coef = local.coefficients(sampler.effects + sampler.background_effects(genes.slab_unit))
         mean = local.score(coef)
-        is_settled = local.is_exact or local.distance(mean) <= _SETTLED * sampler.uncertainty + 1
+        is_settled = local.holds_at(mean, sampler.uncertainty)
         has_converged = is_warm and is_settled and _agree(sampler, effort.max_error)
         left = effort.max_sweeps - spent
         if has_converged or left <= 0:

@@ -14,7 +14,9 @@ from netpen.sampling.rotation import rotate
 from netpen.typing import Floats
 
 _STEPS = np.append(0.6 ** np.arange(8), 0.0)
-_FLATTENING = 0.346
+# An expansion stands once the squared distance to the mean is this share of the posterior's own.
+_SETTLED, _SETTLED_WORTH = 0.1, 0.03
+_FLATTENING = 0.346  # (16 sqrt(3) / (15 pi))^2, from matching the logistic curve to a normal one
 
 
 class Problem(NamedTuple):
@@ -58,13 +60,27 @@ class LocalProblem:
             round(problem.samples) if self.is_exact else 0,
         )
 
+    def holds_at(self, score: Floats, degrees_of_freedom: float) -> bool:
+        """Whether to keep this expansion, for a posterior with this mean and this much spread."""
+        distance = np.sum(self._whiten(score - self.expansion.score) ** 2)
+        change = self._worth(degrees_of_freedom) / self._samples - 1
+        is_near = distance <= _SETTLED * degrees_of_freedom + 1 and abs(change) <= _SETTLED_WORTH
+        return self.is_exact or bool(is_near)
+
     def moved_toward(self, score: Floats, degrees_of_freedom: float) -> "LocalProblem":
         """The next expansion, nearer the posterior mean `score`."""
-        problem, variance = self.problem, degrees_of_freedom / self.expansion.information
-        # Averaged over the posterior, a logistic curve is flatter by this factor. In terms of the
-        # flattened score, which is what predicts, that is the same as more samples.
-        gain = np.sqrt(1 + _FLATTENING * min(variance, 4) * problem.is_log_odds)
-        return LocalProblem(problem, self.prior, self._trusted(score), gain * problem.samples)
+        point, samples = self._trusted(score), self._worth(degrees_of_freedom)
+        return LocalProblem(self.problem, self.prior, point, samples)
+
+    def _worth(self, degrees_of_freedom: float) -> float:
+        """How many samples the likelihood counts for.
+
+        Averaged over the posterior, a logistic curve is flatter. In terms of the flattened score,
+        which is the one that predicts, that is the same as more samples.
+        """
+        variance = min(degrees_of_freedom / self.expansion.information, 4)
+        gain = np.sqrt(1 + _FLATTENING * variance) if self.problem.is_log_odds else 1.0
+        return float(gain * self.problem.samples)
 
     def _whiten(self, score: Floats) -> Floats:
         return self.expansion.whiten(score[:, None])[:, 0]
@@ -78,10 +94,6 @@ class LocalProblem:
         genes = (self.problem.genes.values @ coef.astype(np.float32)).astype(np.float64)
         free = np.linalg.lstsq(self._covariates, self._outcome - self._whiten(genes))[0]
         return genes + self.problem.covariates @ free
-
-    def distance(self, score: Floats) -> float:
-        """The squared distance from the expansion point, in standard errors."""
-        return float(np.sum(self._whiten(score - self.expansion.score) ** 2))
 
     def _trusted(self, score: Floats) -> Floats:
         """The furthest point on the way to `score` at which the expansion still roughly holds."""
