@@ -13,6 +13,7 @@ theme:
 extra_css: [site.css]
 
 markdown_extensions:
+  - attr_list
   - tables
   - pymdownx.superfences
   - toc:

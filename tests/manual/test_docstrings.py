@@ -4,6 +4,7 @@ import doctest
 import inspect
 import re
 from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -55,3 +56,9 @@ def test_examples_run(thing, tmp_path, monkeypatch):
         runner.run(test)
     assert runner.failures == 0
     assert is_result(thing) or ">>> " in inspect.getdoc(thing)
+
+
+def test_the_api_pages_list_every_public_name():
+    pages = (Path(__file__).parents[2] / "docs" / "api").glob("*.md")
+    listed = {name for page in pages for name in re.findall(r"::: .*\.(\w+)", page.read_text())}
+    assert {thing.__name__ for thing in public_callables()} - listed == set()
