@@ -4,8 +4,8 @@ import netpen
 from benchmarks import sweep
 
 
-# In the last four, hubs compete with very weakly linked genes for their edges' dual budgets.
-@pytest.mark.parametrize("seed", [*range(40), 238, 772, 830, 1436])
+# Seed 811 repeats a column. In the last four, hubs compete with very weakly linked genes.
+@pytest.mark.parametrize("seed", [*range(40), 811, 238, 772, 830, 1436])
 def test_a_random_tuned_fit_converges(seed):
     assert sweep.failures(seed) == []
 

@@ -125,23 +125,26 @@ def _step_within_signs(
             first_crossing = -x[j] / direction[j] * (1.0 + 1e-14)
     length = 1.0
     for attempt in range(30):
-        change = 0.0
+        slope, curvature = 0.0, 0.0
         for j in range(len(x)):
             move[j] = length * direction[j]
             if l1[j] > 0.0 and x[j] * (x[j] + move[j]) < 0.0:
                 move[j] = -x[j]
             side = x[j] if x[j] != 0.0 else move[j]
-            change += move[j] * (gradient[j] + math.copysign(l1[j], side))
+            slope += move[j] * (gradient[j] + math.copysign(l1[j], side))
         multiply(hessian, move, curved)
         for j in range(len(x)):
-            change += 0.5 * move[j] * curved[j]
-        if change < 0.0:
+            curvature += move[j] * curved[j]
+        if slope + 0.5 * curvature < 0.0:
             for j in range(len(x)):
                 x[j] += move[j]
                 gradient[j] += curved[j]
             return True
-        skip_to_crossing = length > first_crossing and (
-            attempt >= 5 or 0.4 * length < first_crossing
-        )
-        length = first_crossing if skip_to_crossing else 0.4 * length
+        if length <= first_crossing and slope < 0.0:
+            # Stopping one of two equal columns at 0 can leave a step 1e12 times too long.
+            length *= -slope / curvature
+        elif length > first_crossing and (attempt >= 5 or 0.4 * length < first_crossing):
+            length = first_crossing
+        else:
+            length *= 0.4
     return False
