@@ -19,6 +19,10 @@ from netpen.datasets import make_sun
 COHORTS = {"gbm_tcga_rnaseq": "kegg_2024.tsv", "breast_wang2005_sub150": "string_v12_800.tsv"}
 
 
+def default_model(network):
+    return netpen.NetworkCoxBayes(network=network, n_jobs=1)
+
+
 def shuffles(y, count):
     return (np.random.default_rng([2014, number]).permutation(y) for number in range(count))
 
@@ -34,17 +38,20 @@ def smoothness(X, y, network, count):
 
 
 def stability(X, y, network, count):
-    for penalty in ("auto", "edge"):
-        estimator = netpen.NetworkCoxCV(penalty=penalty, network=network, n_jobs=1)
+    tuned = {
+        penalty: netpen.NetworkCoxCV(penalty=penalty, network=network, n_jobs=1)
+        for penalty in ("auto", "edge")
+    }
+    for name, estimator in ({"Bayesian": default_model(network)} | tuned).items():
         sizes = [
             len(netpen.stability_selection(estimator, X, noise, n_jobs=1).selected)
             for noise in shuffles(y, count)
         ]
-        print(f"  stability, {penalty}: mean {np.mean(sizes):.2f}, most {max(sizes)}, {count} runs")
+        print(f"  stability, {name}: mean {np.mean(sizes):.2f}, most {max(sizes)}, {count} runs")
 
 
 def evaluation(X, y, network, count):
-    estimator = netpen.NetworkCoxCV(network=network)
+    estimator = default_model(network)
     results = [netpen.evaluate(estimator, X, noise, n_jobs=1) for noise in shuffles(y, count)]
     scores = pd.DataFrame([result.scores.loc["model"] for result in results])
     covered = ((scores["low"] <= 0.5) & (scores["high"] >= 0.5)).sum()
@@ -58,7 +65,7 @@ def evaluation(X, y, network, count):
 
 def gene_claims(X, y, network, count):
     """The verdict on the genes needs no other baseline, so it can be tried far more often."""
-    estimator = netpen.NetworkCoxCV(network=network)
+    estimator = default_model(network)
     claims = [
         netpen.evaluate(estimator, X, noise, baselines=(), n_jobs=1).genes_help
         for noise in shuffles(y, count)
@@ -70,7 +77,7 @@ def signal(count):
     print("Sun's Model 3")
     for seed in range(count):
         data = make_sun(3, random_state=seed)
-        estimator = netpen.NetworkCoxCV(network=data.network, n_jobs=1)
+        estimator = default_model(data.network)
         stable = set(netpen.stability_selection(estimator, data.X, data.y, n_jobs=1).selected)
         test = netpen.smoothness_test(data.X, data.y, family="cox", network=data.network, n_jobs=1)
         result = netpen.evaluate(estimator, data.X, data.y, n_jobs=1)

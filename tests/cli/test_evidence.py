@@ -112,12 +112,12 @@ def test_a_stop_signal_during_resampling_leaves_nothing(study, tmp_path):
         from netpen.analysis.evaluation import nested as evaluation
         from netpen.cli import main
 
-        def score_fold(*arguments, original=evaluation._score_fold, first=iter([True])):
+        def score_fold(*arguments, original=evaluation.score_fold, first=iter([True])):
             if next(first, False):
                 os.kill(os.getpid(), signal.SIGTERM)
             return original(*arguments)
 
-        evaluation._score_fold = score_fold
+        evaluation.score_fold = score_fold
         main()
     """
     options = ("--evaluate", "--repeats", "1000", "--jobs", "2", "--out", tmp_path / "out")

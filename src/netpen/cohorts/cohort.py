@@ -89,7 +89,7 @@ class Cohort:
     @property
     def counts(self) -> dict[str, int]:
         counts = {"samples": self.X.index.nunique(), "rows": len(self.X)}
-        if self.family == "cox":
+        if self.y.dtype.names:
             counts["events"] = int(self.y["event"].sum())
         return counts | {
             "genes": self.X.shape[1] - len(self.covariates),

@@ -46,7 +46,7 @@ class Section(NamedTuple):
     content: dict[str, object]
 
 
-class Table(NamedTuple):
+class ShownTable(NamedTuple):
     shown: pd.DataFrame | None
     files: dict[str, bytes]
 
@@ -63,7 +63,7 @@ class Page:
         self.methods = Methods()
         self._sections: list[Section] = []
         self._figures: dict[str, Drawing] = {}
-        self._tables: dict[str, Table] = {}
+        self._tables: dict[str, ShownTable] = {}
         self._shared = {"kind": kind, "title": title, "counts": counts, **shared}
 
     def section(self, name: str, title: str, link: str, /, **content: object) -> None:
@@ -95,7 +95,7 @@ class Page:
         """
         assert name in exports.TABLES
         text = table_text(data).encode(errors="backslashreplace")
-        self._tables[name] = Table(shown, {"tsv": text})
+        self._tables[name] = ShownTable(shown, {"tsv": text})
 
     def write(self, path: str | os.PathLike[str], folder: str | os.PathLike[str] | None) -> None:
         """Write the page, and into `folder` its figures and tables as files."""

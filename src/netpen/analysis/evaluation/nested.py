@@ -2,79 +2,53 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from netpen.analysis.absolute_risk import check_horizon, has_periods, usual_horizon
-from netpen.analysis.clinical.associations import TRAINING_ALLOWANCE
 from netpen.analysis.clinical.evidence import Patients
 from netpen.analysis.evaluation.baselines import (
     BASELINES,
     COVARIATES,
     MODEL,
     REWIRED,
-    contender,
 )
 from netpen.analysis.evaluation.cohorts_left_out import (
     across_cohorts,
     clinical_columns,
-    cohort_codes,
     cohort_codings,
     cohort_splits,
     has_mixed_time_units,
-    uninformed_levels,
 )
-from netpen.analysis.evaluation.result import RISK_COLUMNS, Evaluation
+from netpen.analysis.evaluation.outer_folds import (
+    FoldTask,
+    fits_table,
+    held_out_estimate,
+    predictions_table,
+    score_fold,
+    size_curve,
+)
+from netpen.analysis.evaluation.result import Evaluation
 from netpen.analysis.evaluation.sizes import (
-    FoldSizes,
-    SizeCurve,
     SizeRequest,
-    mean_overlap,
-    score_sizes,
 )
 from netpen.analysis.study import Learner, Study, task_seeds
 from netpen.checks import check_choice, check_count
 from netpen.errors import InputError
 from netpen.families.risk_sets import stratum_codes
-from netpen.fitting.fitter import null_fit
 from netpen.fitting.inputs import PerSample
-from netpen.fitting.training import Training
-from netpen.metrics import Estimate
-from netpen.models.fitted import FittedModel
 from netpen.models.signature_fit import MAX_GENES
 from netpen.parallel import one_blas_thread, run_tasks
 from netpen.preprocessing.scales import refuse_two_scales
-from netpen.tuning.folds import Split, make_splits, named_subjects, repeats_of
-from netpen.typing import Floats, Matrix, Seed
+from netpen.tuning.folds import make_splits, named_subjects
+from netpen.typing import Matrix, Seed
 
 MAX_REPEATS = 1000
 _GENES_FOR_SCALE = 1000
-
-
-class _Task(NamedTuple):
-    method: str
-    split: Split
-    seed: int
-    horizon: float | None
-    sizes: SizeRequest | None = None
-
-
-class _Scored(NamedTuple):
-    """One fit's scores of its test rows."""
-
-    eta: Floats
-    gene_score: Floats  # relative to the training median
-    selected: int
-    penalty: str
-    uses_network: bool = False
-    risk: Floats | None = None
-    sizes: FoldSizes | None = None
 
 
 def evaluate(
@@ -169,40 +143,27 @@ def evaluate(
     methods = [MODEL, *(name for name in BASELINES[::-1] if name in baselines), COVARIATES]
     methods = [name for name in methods if has_network or name != REWIRED]
     draws = list(zip(splits, task_seeds(seeds[0], len(splits)), strict=True))
-    tasks = [_Task(method, *draw, horizon, sizes) for method in methods for draw in draws]
+    tasks = [FoldTask(method, *draw, horizon, sizes) for method in methods for draw in draws]
     left_out = cohort_splits(study)
-    tasks = [_Task(MODEL, split, seeds[0], None) for split in left_out] + tasks
+    tasks = [FoldTask(MODEL, split, seeds[0], None) for split in left_out] + tasks
     label = "Nested cross-validation" if progress else None
-    results = iter(run_tasks(_score_fold, tasks, shared=(study,), n_jobs=n_jobs, progress=label))
+    results = iter(run_tasks(score_fold, tasks, shared=(study,), n_jobs=n_jobs, progress=label))
     elsewhere = [next(results)[:2] for _ in left_out]
     scored = {method: [next(results) for _ in splits] for method in methods}
     scored = {name: scored[name] for name in (MODEL, COVARIATES, *BASELINES) if name in scored}
 
     inputs, rows = study.inputs, np.concatenate([split.test for split in splits])
-    predictions = _predictions(study, splits, scored)
-    fits = pd.DataFrame(
-        [
-            {
-                "method": method,
-                "split": number,
-                "selected": fold.selected,
-                "penalty": fold.penalty,
-                "uses_network": fold.uses_network,
-            }
-            for method, folds in scored.items()
-            for number, fold in enumerate(folds)
-        ]
-    )
+    predictions = predictions_table(study, splits, scored)
     estimates = {
-        method: _estimate(study, splits, [fold.eta for fold in folds])
+        method: held_out_estimate(study, splits, [fold.eta for fold in folds])
         for method, folds in scored.items()
     }
     return Evaluation(
         family=inputs.family.name,
         estimates=estimates,
-        sizes=_size_curve(study, splits, scored[MODEL], sizes, estimates[MODEL]) if sizes else None,
+        sizes=size_curve(study, splits, scored[MODEL], sizes, estimates[MODEL]) if sizes else None,
         predictions=predictions,
-        fits=fits,
+        fits=fits_table(scored),
         outcome=inputs.family.take(rows),
         has_covariates=bool(len(covariates) or inputs.family.offset.any()),
         uses_network=has_network,
@@ -234,84 +195,3 @@ def _settle_horizon(study: Study, horizon: float | None) -> float | None:
         raise InputError(f"horizon is {horizon:g}, past the longest follow-up of {times.max():g}.")
     stored = study.estimator.model_.horizon if hasattr(study.estimator, "model_") else None
     return horizon or usual_horizon(stored, times) or None
-
-
-def _score_fold(study: Study, task: _Task) -> _Scored:
-    (train, test), family = task.split, study.inputs.family
-    try:
-        study = study.learnt_from(train)
-        if task.method == COVARIATES:
-            training = Training(study.inputs, train)
-            model = FittedModel.of(training, null_fit(training), None)
-        else:
-            model = study.fit(contender(study, task.method, task.seed), train).model_
-    except InputError as error:
-        raise InputError(f"In an outer fold of the evaluation: {error}") from None
-    kept, located = study.inputs.kept_rows, model.locate(study.X)
-    eta = model.linear_predictor(located, study.given.offset)[kept]
-    genes = model.gene_score(located)[kept]
-    relative = genes[test] - np.median(genes[train])
-    risk = None
-    if task.method in RISK_COLUMNS and task.horizon is not None and model.baseline is not None:
-        other = model.competing_score(located)
-        other = None if other is None else other[kept][test]
-        risk = model.baseline.risk_by(eta[test], other, family.y[test], task.horizon)
-    label = model.method.label if model.method else ""
-    sizes = None
-    if task.method == MODEL and task.sizes is not None:
-        sizes = score_sizes(model, study.inputs, task.split, task.sizes)
-    return _Scored(eta[test], relative, len(model.selected), label, model.uses_network, risk, sizes)
-
-
-def _size_curve(
-    study: Study, splits: list[Split], folds: list[_Scored], request: SizeRequest, whole: Estimate
-) -> SizeCurve:
-    parts, family = [fold.sizes for fold in folds if fold.sizes], study.inputs.family
-    shared = [key for key in parts[0].etas if all(key in part.etas for part in parts)]
-    estimates = {key: _estimate(study, splits, [x.etas[key] for x in parts]) for key in shared}
-    overlap = mean_overlap(parts)
-    return SizeCurve(request.n_genes, estimates, whole, overlap, family.words.metric, family.chance)
-
-
-def _estimate(study: Study, splits: list[Split], etas: list[Floats]) -> Estimate:
-    """Pairs are formed within a fold and a cohort only: others' scores need not share a scale."""
-    family, sizes = study.inputs.family, [len(split.test) for split in splits]
-    rows, eta = np.concatenate([s.test for s in splits]), np.concatenate(etas)
-    levels = np.concatenate([uninformed_levels(study, split) for split in splits])
-    reference, cohorts = levels + family.offset[rows], cohort_codes(study)[rows]
-    blocks = np.repeat(np.arange(len(splits)), sizes) * (cohorts.max() + 1) + cohorts
-    estimate = family.take(rows).performance(eta, study.subjects[rows], blocks, reference)
-    if math.isnan(estimate.value):
-        raise InputError(
-            "No outer fold holds two samples whose outcomes can be told apart, so there is "
-            "nothing to score. Use fewer folds."
-        )
-    return replace(estimate, influence=estimate.influence * TRAINING_ALLOWANCE)
-
-
-def _predictions(
-    study: Study, splits: list[Split], scored: dict[str, list[_Scored]]
-) -> pd.DataFrame:
-    inputs, sizes = study.inputs, [len(split.test) for split in splits]
-    rows, repeats = (
-        np.concatenate([split.test for split in splits]),
-        repeats_of(splits, len(inputs)),
-    )
-    risks = {
-        name: [fold.risk for fold in scored[method] if fold.risk is not None]
-        for method, name in RISK_COLUMNS.items()
-    }
-    return pd.DataFrame(
-        {
-            "sample": study.sample_labels(rows),
-            **({} if inputs.cohorts is None else {"cohort": inputs.cohorts[rows]}),
-            "repeat": np.repeat([k + 1 for k, part in enumerate(repeats) for _ in part], sizes),
-            "fold": np.repeat([k + 1 for part in repeats for k in range(len(part))], sizes),
-            **inputs.family.take(rows).outcome_table(),
-            **{
-                name: np.concatenate([fold.eta for fold in folds]) for name, folds in scored.items()
-            },
-            "gene_score": np.concatenate([fold.gene_score for fold in scored[MODEL]]),
-            **{name: np.concatenate(folds) for name, folds in risks.items() if folds},
-        }
-    )

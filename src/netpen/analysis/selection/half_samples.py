@@ -25,7 +25,7 @@ _LEAST_SUBJECTS = 4
 _SWEEPS_IN_HALF = 150
 
 
-class Grid(NamedTuple):
+class AlphaGrid(NamedTuple):
     penalty: Penalty
     alphas: Floats  # falling
 
@@ -52,15 +52,15 @@ def draw_halves(study: Study, seeds: list[int], is_paired: bool) -> list[Indices
 
 def bounded_grids(
     study: Study, penalty: Penalty, halves: list[Indices], size: float, n_jobs: int | None
-) -> list[Grid]:
+) -> list[AlphaGrid]:
     """Alphas from where half-samples select nothing to just past where they select `size` genes."""
     shared = (study, penalty, size)
     spans = run_tasks(_span_in_half, halves[:_PILOT_HALVES], shared=shared, n_jobs=n_jobs)
     top, bottom = np.median(spans, axis=0)
-    return [Grid(penalty, np.geomspace(top, bottom, _GRID_POINTS))]
+    return [AlphaGrid(penalty, np.geomspace(top, bottom, _GRID_POINTS))]
 
 
-def selections_in_half(study: Study, grids: list[Grid], rows: Indices) -> Array:
+def selections_in_half(study: Study, grids: list[AlphaGrid], rows: Indices) -> Array:
     """grid points x columns, in packed bits: which genes the fit to `rows` selects."""
     training, place = _training(study, rows)
     packed = []

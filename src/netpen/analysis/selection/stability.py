@@ -12,7 +12,7 @@ from sklearn.base import clone
 
 from netpen.analysis.selection.error_bounds import ErrorBound
 from netpen.analysis.selection.half_samples import (
-    Grid,
+    AlphaGrid,
     bounded_grids,
     draw_halves,
     leaders_in_half,
@@ -264,24 +264,24 @@ def _grids(
     halves: list[Indices],
     largest: float,
     n_jobs: int | None,
-) -> list[Grid]:
+) -> list[AlphaGrid]:
     penalty = method.penalty
     if penalty.l1_ratio == 0:
         raise InputError("Ridge selects every gene. Stability selection needs l1_ratio above 0.")
     if alphas is None:
         return bounded_grids(study, penalty, halves, largest, n_jobs)
     if not isinstance(alphas, str):
-        return [Grid(penalty, np.unique(np.asarray(check_grid(alphas, 1, None)))[::-1])]
+        return [AlphaGrid(penalty, np.unique(np.asarray(check_grid(alphas, 1, None)))[::-1])]
     check_choice(alphas, "alphas, unless it is a list,", (None, "tuning"))
     if method.tuning is None:
-        return [Grid(penalty, np.array([method.alpha]))]
+        return [AlphaGrid(penalty, np.array([method.alpha]))]
     grids = []
     for (name, ratio), tried in method.tuning.results.groupby(["penalty", "l1_ratio"], sort=False):
         variant = penalty if ratio == penalty.l1_ratio else clone(penalty)
         if variant is not penalty and "l1_ratio" in variant.get_params():
             variant.set_params(l1_ratio=float(ratio))
         if ratio > 0 and str(variant) == name:
-            grids.append(Grid(variant, np.unique(tried["alpha"])[::-1]))
+            grids.append(AlphaGrid(variant, np.unique(tried["alpha"])[::-1]))
     return grids
 
 
