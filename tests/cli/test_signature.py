@@ -16,7 +16,8 @@ def test_from_a_fit_to_a_panel_that_scores_a_file_of_its_own_genes(netpen, study
     said = netpen("fit", *study.flags(), *SURVIVAL, *options, "--out", out).out
     table = pd.read_csv(out / "signature.tsv", sep="\t", index_col="feature")
     assert set(table.index) == {"age", "G1", "G2"}
-    assert "signature of up to 2 genes" in " ".join(said.split())
+    assert "signature of up to 2 genes with the covariates" in " ".join(said.split())
+    assert ", and the covariates alone 0." in " ".join(said.split())
     summary = json.loads((out / "summary.json").read_text())
     assert summary["signature"]["genes"] == ["G1", "G2"]
     assert summary["evaluation"]["signature"]["score"] > 0.65
@@ -36,6 +37,17 @@ def test_from_a_fit_to_a_panel_that_scores_a_file_of_its_own_genes(netpen, study
     assert np.allclose(predicted, load(out / "signature.json").predict(X))
     netpen("validate", out, "--signature", *files, *SURVIVAL[:4], "--out", tmp_path / "v")
     assert "a signature of 2 genes" in (tmp_path / "v" / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_signature_of_noise_is_called_so_without_an_evaluation(netpen, study, tmp_path):
+    def is_doubted(name):
+        said = netpen("fit", *study.flags(), *SURVIVAL, "--out", tmp_path / name).out
+        page = (tmp_path / name / "report.html").read_text(encoding="utf-8")
+        return ["this list may be noise" in " ".join(text.split()) for text in (said, page)]
+
+    assert is_doubted("signal") == [False, False]
+    study.X.iloc[:] = np.random.default_rng(0).permutation(study.X.to_numpy())
+    assert is_doubted("noise") == [True, True]
 
 
 def test_results_without_a_signature_say_so(netpen, study, tmp_path):

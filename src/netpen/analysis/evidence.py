@@ -17,6 +17,7 @@ from netpen.analysis.selection.diagnostics import MAX_SELECTED, selection_diagno
 from netpen.analysis.selection.stability import Stability, stability_selection
 from netpen.analysis.wording import json_records
 from netpen.models.base import NetworkEstimator, fitted_model
+from netpen.models.fitted import FittedModel
 from netpen.models.penalized_fit import PenalizedFit
 from netpen.models.signatures import Signature, signature
 from netpen.typing import GeneSets, Matrix, Seed
@@ -145,3 +146,13 @@ def gather_evidence(
             options["unpenalized"] = fitted.features.labels[~fitted.features.penalized].tolist()
             found["smoothness"] = smoothness_test(X, y, **options, **resampling)
     return Evidence(**found)
+
+
+def signature_doubt(model: FittedModel, evaluation: Evaluation | None) -> str:
+    """Why the signature of a model may not be worth an assay, if there is a reason."""
+    if evaluation is None:
+        is_doubted = model.method is not None and model.method.doubts_genes
+        return "Since the genes show no clear signal, this list may be noise." * is_doubted
+    rival = "the covariates" if evaluation.has_covariates else "a model without genes"
+    doubt = f"Since genes did not clearly improve on {rival}, an assay may gain nothing."
+    return "" if evaluation.genes_help else doubt

@@ -163,6 +163,8 @@ def fit_into(
 
 
 def describe_fit(model: "FittedModel", evidence: "Evidence") -> str:
+    from netpen.analysis.evidence import signature_doubt
+
     genes = model.selected_summary()["feature"]
     explanation = (model.method and model.method.explanation) or ""
     texts = [explanation + f" Strongest first: {list_some(genes, 10)}." * bool(len(genes))]
@@ -171,7 +173,8 @@ def describe_fit(model: "FittedModel", evidence: "Evidence") -> str:
     ):
         sizes = evidence.evaluation and evidence.evaluation.sizes
         listed = f"The signature, in signature.tsv: {list_some(panel['feature'], 20)}."
-        texts.append(listed + (f" {sizes.describe()}" if sizes else ""))
+        doubt = signature_doubt(model, evidence.evaluation)
+        texts.append(" ".join(filter(None, [listed, sizes.describe() if sizes else "", doubt])))
     if evidence.stability is not None:
         texts.append(evidence.stability.describe())
     if evidence.evaluation is not None:

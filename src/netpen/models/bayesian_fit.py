@@ -124,6 +124,10 @@ class BayesianFit(Method):
         return bool(self.log_evidence > _STRONG or (self.probable > 0.95).any())
 
     @property
+    def doubts_genes(self) -> bool:
+        return not self.has_signal
+
+    @property
     def explanation(self) -> str:
         said = [self.about_genes, self.about_signal, self.about_groups]
         said += [self.about_network, self.about_sampling]

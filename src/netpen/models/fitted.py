@@ -54,6 +54,11 @@ class Method(ABC):
         """What the fit chose or found, and why."""
         return None
 
+    @property
+    def doubts_genes(self) -> bool:
+        """Whether the fit itself found no clear sign that the genes bear on the outcome."""
+        return False
+
     def selected(self, coef: Floats) -> Mask:
         """The columns that the method singles out."""
         return coef != 0

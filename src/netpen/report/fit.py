@@ -72,7 +72,7 @@ def write_report(
 
     performance.add_evaluation(page, evaluation)
     if signature is not None:
-        signature_section.add(page, fitted_model(signature), evaluation)
+        signature_section.add(page, fitted, fitted_model(signature), evaluation)
     pooled = evaluation.first_repeat()[0].get("cohort") if evaluation else None
     data.add(page, account, evaluation.clinical if evaluation else None, pooled)
     if evaluation is not None:
@@ -102,5 +102,5 @@ def _counts(model: FittedModel, account: Account) -> list[str]:
         *data.counts(account),
         counted(model.features.penalized.sum(), "gene"),
         *([] if model.network is None else [counted(model.network.n_edges, "network edge")]),
-        f"{len(model.selected):,} selected",
+        *([f"{len(model.selected):,} selected"] if len(model.selected) else []),
     ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -158,14 +159,18 @@ def evaluate(
         method: held_out_estimate(study, splits, [fold.eta for fold in folds])
         for method, folds in scored.items()
     }
+    has_covariates = bool(len(covariates) or inputs.family.offset.any())
+    curve = size_curve(study, splits, scored[MODEL], sizes, estimates[MODEL]) if sizes else None
+    if curve and has_covariates:
+        curve = replace(curve, covariates=estimates[COVARIATES])
     return Evaluation(
         family=inputs.family.name,
         estimates=estimates,
-        sizes=size_curve(study, splits, scored[MODEL], sizes, estimates[MODEL]) if sizes else None,
+        sizes=curve,
         predictions=predictions,
         fits=fits_table(scored),
         outcome=inputs.family.take(rows),
-        has_covariates=bool(len(covariates) or inputs.family.offset.any()),
+        has_covariates=has_covariates,
         uses_network=has_network,
         patients=patients.take(rows),
         horizon=horizon,

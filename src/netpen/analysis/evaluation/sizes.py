@@ -49,6 +49,7 @@ class SizeCurve:
     whole : the score of the model that the signatures were cut from.
     overlap : the mean share of their genes that two folds' signatures have in common.
     metric, chance : the score's name, and its value for a model that knows nothing.
+    covariates : their score alone, if there are any. Every signature holds them too.
     """
 
     n_genes: int
@@ -57,6 +58,7 @@ class SizeCurve:
     overlap: float
     metric: str
     chance: float
+    covariates: Estimate | None = None
 
     def __repr__(self) -> str:
         return f"SizeCurve({self.describe()})"
@@ -85,10 +87,14 @@ class SizeCurve:
         """The finding in plain words."""
         score = with_interval(interval_row(self.chosen).values(), ".3f")
         doubt = ", which is not clearly better than chance" * (not self.beats_chance)
+        held, alone = "", ""
+        if self.covariates is not None:
+            held = " with the covariates"
+            alone = f", and the covariates alone {self.covariates.value:.3f}"
         return (
-            f"Rebuilt in each fold, a signature of up to {counted(self.n_genes, 'gene')} has a "
-            f"held-out {self.metric} of {score}{doubt}. The whole model has "
-            f"{self.whole.value:.3f}."
+            f"Rebuilt in each fold, a signature of up to {counted(self.n_genes, 'gene')}{held} "
+            f"has a held-out {self.metric} of {score}{doubt}. The whole model has "
+            f"{self.whole.value:.3f}{alone}."
         )
 
     def to_dict(self) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from netpen import plots
 from netpen.analysis import Evaluation, subnetworks
+from netpen.analysis.evidence import signature_doubt
 from netpen.analysis.wording import capitalized, counted
 from netpen.errors import list_some
 from netpen.models.fitted import FittedModel
@@ -15,23 +16,20 @@ from netpen.report.page import Finding, Page
 from netpen.report.sections.equation import baseline_tables, equation_of
 
 
-def add(page: Page, panel: FittedModel, evaluation: Evaluation | None) -> None:
+def add(page: Page, model: FittedModel, panel: FittedModel, evaluation: Evaluation | None) -> None:
     method, found, sizes = panel.method, subnetworks(panel), evaluation and evaluation.sizes
     assert isinstance(method, SignatureFit)
     if found.genes.empty:
         return
     genes, words = found.genes, panel.family.words
     tested = sizes.describe() if sizes else "Whether they predict was not evaluated."
-    is_doubted = evaluation is not None and not evaluation.genes_help
-    if evaluation is not None and is_doubted:
-        rival = "the covariates" if evaluation.has_covariates else "a model without genes"
-        tested += f" Since genes did not clearly improve on {rival}, an assay may gain nothing."
+    doubt = signature_doubt(model, evaluation)
     page.findings.append(
         Finding(
             "Which genes should a lab assay?",
             f"The signature: {counted(len(genes), 'gene')}",
-            "no" if is_doubted else "plain",
-            f"{list_some(genes['feature'], 8)}. {tested}",
+            "no" if doubt else "plain",
+            f"{list_some(genes['feature'], 8)}. {tested} {doubt}".strip(),
         )
     )
     shown = {
@@ -64,6 +62,7 @@ def add(page: Page, panel: FittedModel, evaluation: Evaluation | None) -> None:
         "The signature",
         "Signature",
         method=method,
+        doubt=doubt,
         sizes=sizes,
         equation=equation_of(panel),
     )
