@@ -90,7 +90,7 @@ def make_parser(name, description, sections):
     add = parser.add_argument
     add("--sections", nargs="+", choices=list(sections), default=list(sections))
     add("--replicates", type=int, help="use at most this many seeds")
-    add("--first-seed", type=int, default=0, help="the default model was tuned on 1000 and above")
+    add("--first-seed", type=int, default=0, help="the methods were tuned on 1000 and above")
     add("--methods", nargs="*", help="run only these; others are reported as far as they are kept")
     add(
         "--out",

@@ -1,4 +1,4 @@
-"""Rerun the simulations of Sun et al. (2014) and Pan et al. (2010), with netpen's default too.
+"""Rerun the simulations of Sun et al. (2014) and Pan et al. (2010), with `auto` too.
 
 Cells hold the mean, its standard error in round brackets, and the published value in square ones.
 """

@@ -76,7 +76,7 @@ def with_two_lambdas(make_penalty, weight, data):
     return [best_on_tuning_set(data, np.vstack(coef))]
 
 
-def with_default(data):
+def with_auto(data):
     X, y = pd.concat([data.train.X, data.tune.X]), np.append(data.train.y, data.tune.y)
     split = PredefinedSplit(np.repeat([-1, 0], [len(data.train.y), len(data.tune.y)]))
     model = NetworkLinearCV(network=data.train.network, cv=split, refit=False, n_jobs=1).fit(X, y)
@@ -120,7 +120,7 @@ TABLE_1 = {
     "Enet": partial(with_two_lambdas, ElasticNet, 1),
     "Li and Li": partial(with_two_lambdas, _li_and_li, 2),
     **{f"gamma {g}": partial(with_path, EdgeNorm(g, "sqrt_degree")) for g in GAMMAS},
-    "default": with_default,
+    "auto": with_auto,
 }
 TABLE_3 = {
     **{f"gamma {g} L1-T": partial(with_l1_on_targets, g) for g in GAMMAS},
@@ -155,18 +155,18 @@ def _error_table(title, results):
     return markdown(f"{title}, {count_replicates(results)}", rows)
 
 
-def _default_table(results):
+def _auto_table(results):
     paper = published.read("pan", ["setup", "modules", "method"])["pmse"].astype(float)
     rows, ratios = [], []
     for setup, part in results.groupby("setup"):
-        means = part.groupby("method")["pmse"].mean().drop("default")
-        best = paper[[(setup, 10, name) for name in TABLE_1 if name != "default"]].min()
-        own = part[part["method"] == "default"].set_index("seed")["pmse"]
+        means = part.groupby("method")["pmse"].mean().drop("auto")
+        best = paper[[(setup, 10, name) for name in TABLE_1 if name != "auto"]].min()
+        own = part[part["method"] == "auto"].set_index("seed")["pmse"]
         ratios.append(own / best)
         rows.append(
             {
                 "set-up": setup,
-                "default": mean_and_error(own, 1),
+                "auto": mean_and_error(own, 1),
                 "best of Table 1, published": best,
                 "ratio": mean_and_error(own / best),
                 "best of Table 1, rerun": f"{means.min():.1f}",
@@ -176,7 +176,7 @@ def _default_table(results):
     rerun = np.mean([float(row["ratio to that"]) for row in rows])
     overall = mean_and_error(sum(ratios) / len(ratios))
     rows.append({"set-up": "mean", "ratio": overall, "ratio to that": f"{rerun:.3f}"})
-    return markdown("The default on Pan's set-ups, p = 110", rows)
+    return markdown("`auto` on Pan's set-ups, p = 110", rows)
 
 
 def _coefficient_table(results):
@@ -201,8 +201,8 @@ def _coefficient_table(results):
 
 def tables_1_and_2(runner):
     results = _run(runner, TABLE_1, (3, 10))
-    if "default" in set(results["method"]):
-        yield _default_table(results.query("modules == 10"))
+    if "auto" in set(results["method"]):
+        yield _auto_table(results.query("modules == 10"))
     for modules, part in results.groupby("modules"):
         yield _error_table(f"Pan's Table 1, p = {11 * modules}", part)
     yield _coefficient_table(results)

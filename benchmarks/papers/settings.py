@@ -67,4 +67,4 @@ def early_stop(runner):
         "MCC gained by stopping": mean_and_error(stop["mcc"] - whole["mcc"], 3, "+"),
         "share of the CPU time": f"{stop['seconds'].sum() / whole['seconds'].sum():.0%}",
     }
-    yield markdown("The default with and without the early stop, on Sun's models", [row])
+    yield markdown("`auto` with and without the early stop, on Sun's models", [row])

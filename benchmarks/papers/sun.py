@@ -82,7 +82,7 @@ def as_in_the_paper(name):
 METHODS = {
     **{name: partial(with_options, **as_in_the_paper(name)) for name in PENALTIES},
     "AdaLnet, weighted": partial(with_correlation_weights, **as_in_the_paper("AdaLnet")),
-    "default": with_options,
+    "auto": with_options,
 }
 
 
@@ -90,12 +90,12 @@ def _summary(results):
     paper = published.read("sun", ["model", "method"])["mcc"].astype(float)
     best = paper.groupby("model").max()
     table = results.set_index(["method", "model", "seed"]).sort_index()
-    default, lasso = table.loc["default"], table.loc["Lasso"]
-    gain = default["c_index"] - lasso["c_index"]
+    auto, lasso = table.loc["auto"], table.loc["Lasso"]
+    gain = auto["c_index"] - lasso["c_index"]
     columns = {
-        "MCC, default": (default["mcc"], ""),
+        "MCC, auto": (auto["mcc"], ""),
         "MCC, lasso": (lasso["mcc"], ""),
-        "C-index, default": (default["c_index"], ""),
+        "C-index, auto": (auto["c_index"], ""),
         "minus the lasso's": (gain, "+"),
     }
     rows = [
@@ -110,13 +110,13 @@ def _summary(results):
             for name, (part, sign) in columns.items()
         }
     )
-    count = count_replicates(results.query("method in ('default', 'Lasso')"))
-    return markdown(f"The default on Sun's models, {count}", rows)
+    count = count_replicates(results.query("method in ('auto', 'Lasso')"))
+    return markdown(f"`auto` on Sun's models, {count}", rows)
 
 
 def tables_1_and_2(runner):
     results = runner.run("sun", cases(runner.seeds(REPLICATES)), draw, METHODS)
-    if {"default", "Lasso"} <= set(results["method"]):
+    if {"auto", "Lasso"} <= set(results["method"]):
         yield _summary(results)
     paper, rows = published.read("sun", ["model", "method"]), []
     for key, part in results.groupby(["model", "method"], sort=False):
@@ -132,10 +132,10 @@ def tables_1_and_2(runner):
 
 
 def noise_network(runner):
-    methods = {"Enet": METHODS["Enet"], "default, rewired": with_rewired_network}
+    methods = {"Enet": METHODS["Enet"], "auto, rewired": with_rewired_network}
     results = runner.run("sun", cases(runner.seeds(10)), draw, methods)
     table = results.pivot_table("c_index", ["model", "seed"], "method")
-    table["difference"] = table["default, rewired"] - table["Enet"]
+    table["difference"] = table["auto, rewired"] - table["Enet"]
     parts = [*table.groupby("model"), ("mean", table.groupby("seed").mean())]
     rows = [
         {"model": model} | {name: mean_and_error(part[name]) for name in table}

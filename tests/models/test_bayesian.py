@@ -81,7 +81,7 @@ def test_chains_that_disagree_are_reported(sun):
     model = NetworkCoxBayes(max_sweeps=100).fit(sun.X, sun.y)
     assert not model.converged_
     assert model.monte_carlo_error_ > 0.05
-    assert "still differed after 100 sweeps" in model.findings_
+    assert "had not settled after 100 sweeps" in model.findings_
 
 
 def test_covariates_get_their_own_hazard_ratios_within_strata():
@@ -202,6 +202,13 @@ def test_tiny_data_give_finite_answers(family, shape):
     model = ESTIMATORS[family](max_sweeps=500).fit(X, y)
     assert np.isfinite(model.coef_).all()
     assert ((model.probabilities_ >= 0) & (model.probabilities_ <= 1)).all()
+
+
+def test_an_outcome_that_says_nothing_leaves_the_prior():
+    X, order = np.random.default_rng(0).normal(size=(30, 40)), np.arange(30)
+    model = NetworkCoxBayes().fit(X, netpen.survival(order + 1, order == 29))
+    assert len(model.selected_) == 0
+    assert np.abs(model.coef_).max() < 0.05
 
 
 def test_what_it_cannot_take_is_refused(sun):

@@ -140,9 +140,10 @@ class BayesianFit(Method):
             return "No single gene is more likely than not to have an effect of its own."
         if count == 1:
             return f"1 gene probably has an effect of its own (probability {self.probable[0]:.2f})."
+        false = f"about {self.expected_false:.1f}" if self.expected_false >= 0.1 else "under 0.1"
         return (
-            f"{count:,} genes probably have an effect of their own; expect about "
-            f"{self.expected_false:.1f} of them to be false."
+            f"{count:,} genes probably have an effect of their own; expect {false} of them to be "
+            "false."
         )
 
     @property
@@ -193,8 +194,8 @@ class BayesianFit(Method):
         if self.has_converged:
             return f"Probabilities have a {error}."
         return (
-            f"The chains still differed after {self.sweeps:,} sweeps, leaving a {error} in the "
-            "probabilities: raise `max_sweeps` before relying on single genes."
+            f"The chains had not settled after {self.sweeps:,} sweeps, and probabilities have a "
+            f"{error}: raise `max_sweeps` before relying on single genes."
         )
 
     def sentences(self, subject: str, cite: Cite) -> list[str]:

@@ -78,9 +78,10 @@ class LocalProblem:
         Averaged over the posterior, a logistic curve is flatter. In terms of the flattened score,
         which is the one that predicts, that is the same as more samples.
         """
+        if not self.problem.is_log_odds:
+            return self.problem.samples
         variance = min(degrees_of_freedom / self.expansion.information, 4)
-        gain = np.sqrt(1 + _FLATTENING * variance) if self.problem.is_log_odds else 1.0
-        return float(gain * self.problem.samples)
+        return float(np.sqrt(1 + _FLATTENING * variance) * self.problem.samples)
 
     def _whiten(self, score: Floats) -> Floats:
         return self.expansion.whiten(score[:, None])[:, 0]
