@@ -68,3 +68,11 @@ def test_the_report_names_a_group_that_the_data_cannot_resolve(tmp_path):
     assert "In 1 group of correlated genes one probably matters" in page
     assert ", ".join(members) in page
     assert (tmp_path / "figures/probabilities.pdf").exists()
+
+
+def test_stability_favours_no_gene_for_its_spread():
+    random = np.random.default_rng(0)
+    spread = np.where(np.arange(1000) < 30, 4, 1)
+    X, y = random.normal(size=(80, 1000)) * spread, random.normal(size=80)
+    stable = netpen.stability_selection(netpen.NetworkLinearBayes(), X, y, n_subsamples=20)
+    assert stable.probabilities[:30].mean() < 3 * stable.probabilities[30:].mean()

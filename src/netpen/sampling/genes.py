@@ -27,10 +27,15 @@ class Genes(NamedTuple):
     slab_unit: Floats
 
 
+def relative_variance(deviation: Floats) -> Floats:
+    """That of each gene's effect in the background, from its raw standard deviation."""
+    return np.clip(deviation / np.median(deviation), *_SPREAD_LIMITS)
+
+
 def scale_genes(standardized: Callable[[slice], Floats], rows: int, deviation: Floats) -> Genes:
     """`standardized` gives some of the genes (genes x rows); `deviation` is each one's raw SD."""
     count = len(deviation)
-    variance = np.clip(deviation / np.median(deviation), *_SPREAD_LIMITS)
+    variance = relative_variance(deviation)
     shrink = np.sqrt(variance / variance.sum())
     values, farthest = np.empty((rows, count), np.float32), np.empty(count)
     width = max(16, _BAND_ENTRIES // rows)

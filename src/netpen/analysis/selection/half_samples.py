@@ -14,6 +14,7 @@ from netpen.fitting.fitter import Fitter
 from netpen.fitting.training import Training
 from netpen.parallel import run_tasks
 from netpen.penalties import Penalty
+from netpen.sampling.genes import relative_variance
 from netpen.sampling.posterior import Effort
 from netpen.tuning.folds import subject_labels
 from netpen.typing import Array, Floats, Indices
@@ -82,6 +83,8 @@ def leaders_in_half(study: Study, ranks: Indices, half: tuple[Indices, int]) -> 
     fit = fit_bayesian(training, study.subjects[rows], Effort(_SWEEPS_IN_HALF, 1.0, seed))[0]
     is_gene = training.factors[fit.columns] > 0
     genes, sizes = fit.columns[is_gene], np.abs(fit.values * training.scale[fit.columns])[is_gene]
+    # The prior favours genes that vary much, but the bound needs all null genes to stand alike.
+    sizes /= relative_variance(training.design.deviation[genes])
     rank = np.full(study.inputs.names.size + 1, np.inf)
     rank[place[genes[np.argsort(-sizes, kind="stable")]]] = np.arange(len(genes))
     return np.packbits(rank[:-1] < ranks[:, None], axis=1)
