@@ -2,6 +2,7 @@ site_name: netpen
 site_description: Regression that uses a gene network
 strict: true
 use_directory_urls: false
+exclude_docs: "*.py"
 validation:
   omitted_files: warn
   anchors: warn
@@ -26,6 +27,7 @@ plugins:
         python:
           paths: [src]
           options:
+            extensions: [docs/signature_types.py]
             docstring_style: numpy
             docstring_section_style: list
             docstring_options: {warn_unknown_params: false, warn_missing_types: false}
