@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from subprocess import DEVNULL
 from typing import NamedTuple
 
 import numpy as np
@@ -65,7 +66,7 @@ def fit_cohort(data, cohort, *options, threads=1):
 
 def cv_glmnet(problem):
     folds = np.arange(len(problem.X)) % 5
-    with Peers(["glmnet"], math.inf, None) as peers, shared(problem, [], folds=folds) as folder:
+    with Peers(["glmnet"], math.inf, DEVNULL) as peers, shared(problem, [], folds=folds) as folder:
         (glmnet,) = peers.among(["glmnet"])
         return Cost(glmnet.run(folder, lambda _: None, glmnet.default_tolerance, math.inf).seconds)
 

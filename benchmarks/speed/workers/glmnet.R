@@ -24,11 +24,12 @@ load_problem <- function(folder) {
 }
 
 solve <- function(problem, tolerance) {
+  is_default <- !length(problem$alphas) # glmnet's own grid, and its own limit on passes
   fit <- function(method, ...) {
     method(
       problem$X, problem$y, family = problem$family, alpha = problem$l1_ratio,
-      lambda = if (length(problem$alphas)) problem$alphas, cox.ties = "breslow",
-      control = list(thresh = tolerance, maxit = 1e8), ...
+      lambda = if (!is_default) problem$alphas, cox.ties = "breslow",
+      control = list(thresh = tolerance, maxit = if (is_default) 1e5 else 1e8), ...
     )
   }
   began <- Sys.time()
