@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,13 @@ def pytest_sessionstart(session):
     for values in (X, X.astype("float32"), sparse.csc_array(X)):
         for penalty in ("ridge", "adalnet", "edge"):
             netpen.NetworkCoxCV(penalty=penalty, network=network, n_alphas=5).fit(values, data.y)
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
 
 
 @pytest.fixture(scope="session")

@@ -80,10 +80,10 @@ def test_the_true_incidence_is_found_evaluated_and_calibrated():
 
 
 def test_the_bayesian_model_and_its_signature_know_of_competing_events():
-    X, y, truth = simulated(400, 0)
+    X, y, truth = simulated(4000, 0)
     model = netpen.NetworkCoxBayes(unpenalized=["age"]).fit(X, y)
     for each in (model, netpen.signature(model, X, y, n_genes=1)):
-        assert np.abs(each.predict_cumulative_incidence(X, [1])[:, 0] - truth).mean() < 0.05
+        assert np.abs(each.predict_cumulative_incidence(X, [1])[:, 0] - truth).mean() < 0.025
 
 
 def test_the_nomogram_reads_the_incidence_at_each_total_of_competing_points():

@@ -12,12 +12,6 @@ from netpen.datasets import make_sun
 from tests.analysis.cohorts import FAMILIES, FIXED, TUNED, cohort
 
 
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    pyplot.close("all")
-
-
 def texts(ax):
     ax.figure.savefig(io.BytesIO(), format="svg")
     return [text.get_text() for text in ax.texts]
