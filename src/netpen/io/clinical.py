@@ -122,7 +122,7 @@ def load_clinical(path: FilePath, wanted: Collection[str] = ()) -> ClinicalTable
                     f"It has only the column {table.names[0]!r}, but needs ids and values. "
                     "Separate the columns with tabs, commas or semicolons."
                 )
-            return ClinicalTable(path, table.transposed() if _is_sideways(table, wanted) else table)
+            return ClinicalTable(path, _upright(table) if _is_sideways(table, wanted) else table)
     return ClinicalTable(path, as_table(frame))
 
 
@@ -143,6 +143,15 @@ def _is_sideways(table: Table, wanted: Collection[str]) -> bool:
         return False
     names_rows = bool(keys) and bool(keys & set(map(name_key, table.text(0))))
     return names_rows or share_of_portal_ids(table.names[1:]) > 0.5
+
+
+def _upright(table: Table) -> Table:
+    """Its variables are named in the first column that is not a patient's."""
+    others = [at for at, name in enumerate(table.names) if not share_of_portal_ids([name])]
+    if not others or not any(table.text(others[0])):
+        raise InputError("It has patients in columns, but no column that names the rows. Add one.")
+    rest = [at for at in range(len(table.names)) if at != others[0]]
+    return table.select([others[0], *rest]).transposed()
 
 
 def _is_id(name: str) -> bool:
