@@ -4,7 +4,6 @@ import pytest
 from lifelines import CoxPHFitter
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import netpen
@@ -99,22 +98,6 @@ def test_covariates_get_their_own_hazard_ratios_within_strata():
     assert model.probabilities_[-2:].tolist() == [1, 1]
 
 
-@pytest.mark.parametrize("own", [0, 1])
-def test_predicted_probabilities_are_calibrated(own):
-    """Over backgrounds drawn from the prior, for which a posterior is calibrated in theory."""
-    rng, logits, classes = np.random.default_rng(0), [], []
-    for _ in range(20):
-        diffuse = np.sqrt(rng.lognormal(np.log(0.5), 1.5) / 150)
-        X, coef = rng.normal(size=(2000, 150)), rng.normal(0, diffuse, 150)
-        coef[:3] += own
-        y = draw_outcome("logistic", X @ coef - 1, rng)
-        logits += [*NetworkLogisticBayes().fit(X[:500], y[:500]).decision_function(X[500:])]
-        classes += [*y[500:]]
-    line = LogisticRegression(C=np.inf).fit(np.array(logits)[:, None], classes)
-    assert line.coef_.item() == pytest.approx(1, abs=0.12)
-    assert line.intercept_.item() == pytest.approx(0, abs=0.15)
-
-
 def test_a_linear_fit_follows_the_unit_of_the_outcome_and_its_offset():
     data = make_pan(n_samples=100)
     model = NetworkLinearBayes(network=data.network, max_error=0.02).fit(data.X, data.y)
@@ -182,6 +165,22 @@ def test_a_heavier_edge_recruits_more():
         for last in (0.1, 3)
     )
     assert heavy > 5 * light
+
+
+@pytest.mark.parametrize("edge_sign", [1, -1])
+def test_neighbours_are_learnt_to_follow_their_hub_or_to_oppose_an_inhibitor(edge_sign):
+    rng = np.random.default_rng(0)
+    X, edges = genes(200, 60, rng), [("G0", f"G{k}") for k in range(1, 14)]
+    y = 2 * X.G0 + edge_sign * 0.5 * X.iloc[:, 1:13].sum(axis=1) + rng.normal(size=200)
+    # The last neighbour has a weak effect: either like those of the others, or against them.
+    left = y - X.iloc[:, :14] @ np.linalg.lstsq(X.iloc[:, :14], y)[0]
+    y = X.iloc[:, :13] @ np.linalg.lstsq(X.iloc[:, :13], y)[0] + left
+    network = netpen.Network.from_edges(edges, signs=[edge_sign] * 12 + [1])
+    like, against = (
+        NetworkLinearBayes(network=network).fit(X, y + effect * X.G13).probabilities_[13]
+        for effect in (0.15, -0.15)
+    )
+    assert like > against + 0.3
 
 
 def test_a_saved_model_opens_whole(sun, model, tmp_path):

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy import sparse, stats
 
-from netpen.sampling.arrays import HUB, LARGE, NONE, SMALL, Grid, Prior
-from netpen.sampling.prior import MOST_RECRUITED
+from netpen.sampling.arrays import Grid, Prior
+from netpen.sampling.prior import MOST_RECRUITED, odds_by_count
 from netpen.sampling.rotation import rotate
 from netpen.sampling.sampler import Sampler
 
@@ -20,14 +20,17 @@ def options(part):
     return list(zip(part.values, np.exp(part.log_prior), strict=True))
 
 
+NONE, SMALL, LARGE, HUB = range(4)  # Here a kind times -1 is its negative effect.
+LARGE_RATE = grid([0.05, 0.2], [0.5, 0.5])
 PRIOR = Prior(
     background=grid([0, 0.6], [0.4, 0.6]),
     small_size=grid([0.3, 0.7], [0.5, 0.5]),
     large_size=grid([0.5, 1.2], [0.3, 0.7]),
     small_rate=grid([0.03, 0.2], [0.6, 0.4]),
-    large_rate=grid([0.05, 0.2], [0.5, 0.5]),
+    large_odds=None,
     reach=grid([0, 1, 2.5], [0.5, 0.2, 0.3]),
     hub_share=grid([0.3, 0.8], [0.4, 0.6]),
+    agreement=grid([0, 0.9], [0.3, 0.7]),
     small_spread=0.5,
     large_spread=0.6,
     noise_shape=6.0,
@@ -40,22 +43,28 @@ SIZES = [
 ]
 
 
-def chance_of_small(weights, is_hub, reach, rate):
-    degrees = np.maximum((weights > 0).sum(axis=1), 1)
-    relative = weights / np.maximum(weights.sum(axis=1) / degrees, 1e-9)[:, None]
-    spared = (1 - np.minimum(reach / degrees, MOST_RECRUITED))[:, None] ** relative
-    return 1 - np.exp(-rate) * spared[is_hub].prod(axis=0)
+def chances_of_small(weights, hub_signs, reach, rate, agreement):
+    """Of a positive small effect and of a negative one, for each gene that has no large one."""
+    degrees = np.maximum((weights != 0).sum(axis=1), 1)
+    relative = weights / np.maximum(abs(weights).sum(axis=1) / degrees, 1e-9)[:, None]
+    pulls = -np.log(1 - np.minimum(reach / degrees, MOST_RECRUITED))[:, None] * relative
+    pull, lone = abs(hub_signs) @ abs(pulls), 1 - np.exp(-rate)
+    recruited = (1 - lone) * (1 - np.exp(-pull))
+    positive = (1 + agreement * (hub_signs @ pulls) / np.maximum(pull, 1e-12)) / 2
+    return lone / 2 + recruited * positive, lone / 2 + recruited * (1 - positive)
 
 
 def prior_by_reach(kinds, weights):
-    chances = np.zeros(len(PRIOR.reach.values))
-    others = product(*map(options, (PRIOR.small_rate, PRIOR.large_rate, PRIOR.hub_share)))
-    for ((rate, a), (large, b), (share, c)), (index, (reach, d)) in product(
-        others, enumerate(options(PRIOR.reach))
+    """`kinds` is configurations x genes, and the result configurations x reaches."""
+    chances, signs = np.zeros((len(kinds), len(PRIOR.reach.values))), np.sign(kinds)
+    grids = (PRIOR.small_rate, LARGE_RATE, PRIOR.hub_share, PRIOR.agreement)
+    for ((rate, a), (large, b), (share, c), (agreement, d)), (index, (reach, e)) in product(
+        product(*map(options, grids)), enumerate(options(PRIOR.reach))
     ):
-        small = chance_of_small(weights, kinds == HUB, reach, rate)
-        each = [(1 - large) * (1 - small), (1 - large) * small, large * (1 - share), large * share]
-        chances[index] += a * b * c * d * np.choose(kinds, each).prod()
+        up, down = chances_of_small(weights, signs * (abs(kinds) == HUB), reach, rate, agreement)
+        each = [(1 - large) * (1 - up - down), (1 - large) * np.where(signs > 0, up, down)]
+        each += [large * (1 - share) / 2, large * share / 2]
+        chances[:, index] += a * b * c * d * e * np.choose(abs(kinds), each).prod(axis=1)
     return chances
 
 
@@ -63,15 +72,12 @@ def likelihood_and_mean(kinds, X, y, slab_unit):
     """The density of y, and the mean of all effects times it, with dense normal formulas."""
     density, mean = 0.0, 0.0
     for (small, large, a), (background, b) in product(SIZES, options(PRIOR.background)):
-        size = np.choose(kinds, [0, small, large]) * slab_unit
-        variance = background + (size * np.choose(kinds, [0, 0.5, 0.6])) ** 2
-        covariance = np.eye(len(y)) + (X * variance) @ X.T
-        centers = np.array(list(product(*[(-s, s) if s else (0,) for s in size])))
-        left = y - centers @ X.T
-        each = a * b * np.atleast_1d(stats.multivariate_normal(cov=covariance).pdf(left))
-        each /= len(centers)
-        density += each.sum()
-        mean += each @ (centers + np.linalg.solve(covariance, left.T).T @ X * variance)
+        center = np.sign(kinds) * np.choose(np.abs(kinds), [0, small, large]) * slab_unit
+        variance = background + (center * np.choose(np.abs(kinds), [0, 0.5, 0.6])) ** 2
+        covariance, left = np.eye(len(y)) + (X * variance) @ X.T, y - X @ center
+        each = a * b * stats.multivariate_normal(cov=covariance).pdf(left)
+        density += each
+        mean += each * (center + np.linalg.solve(covariance, left) @ X * variance)
     return density, mean
 
 
@@ -79,7 +85,8 @@ def run(X, y, weights, slab_unit, sweeps, *, seed=0, covariates=None, learns_noi
     covariates = np.zeros((len(y), 0)) if covariates is None else covariates
     backgrounds, noise_samples = PRIOR.background.values, len(y) * learns_noise
     data = rotate(X.astype(np.float32), covariates, y, slab_unit, backgrounds, noise_samples)
-    sampler = Sampler(PRIOR, sparse.csr_array(weights), seed)
+    prior = PRIOR._replace(large_odds=odds_by_count(LARGE_RATE, len(weights)))
+    sampler = Sampler(prior, sparse.csr_array(weights), seed)
     for count in (50, sweeps):
         sampler.restart(data)
         sampler.replan()
@@ -97,19 +104,18 @@ def test_the_chains_match_exact_enumeration(rows):
     rng = np.random.default_rng(rows)
     X = rng.normal(size=(rows, 4)) + rng.normal(size=(rows, 1))
     y = X @ [1.0, -0.5, 0.4, 0] + rng.normal(size=rows)
-    weights = np.array([[0, 1, 2, 0.5], [1, 0, 1, 0], [2, 1, 0, 0], [0.5, 0, 0, 0]])
+    weights = np.array([[0, -1, 2, 0.5], [-1, 0, 1, 0], [2, 1, 0, 0], [0.5, 0, 0, 0]])
     slab_unit = np.array([1, 0.8, 1.3, 1])
 
-    fits = {k: likelihood_and_mean(k, X, y, slab_unit) for k in product(range(3), repeat=4)}
-    by_reach, has_effect, is_hub, mean = 0.0, 0.0, 0.0, 0.0
-    for kinds in map(np.array, product(range(4), repeat=4)):
-        density, weighted_mean = fits[tuple(np.minimum(kinds, LARGE))]
-        prior = prior_by_reach(kinds, weights)
-        by_reach += prior * density
-        has_effect += prior.sum() * density * (kinds != NONE)
-        is_hub += prior.sum() * density * (kinds == HUB)
-        mean += prior.sum() * weighted_mean
-    total = by_reach.sum()
+    fits = {k: likelihood_and_mean(k, X, y, slab_unit) for k in product(range(-2, 3), repeat=4)}
+    kinds = np.array(list(product(range(-HUB, HUB + 1), repeat=4)))
+    each = [fits[tuple(row)] for row in kinds.clip(-LARGE, LARGE)]
+    density, weighted_mean = map(np.array, zip(*each, strict=True))
+    prior = prior_by_reach(kinds, weights)
+    assert prior.sum() == pytest.approx(1)
+    by_reach, joint = density @ prior, density * prior.sum(axis=1)
+    has_effect, is_hub = joint @ (kinds != NONE), joint @ (abs(kinds) == HUB)
+    mean, total = prior.sum(axis=1) @ weighted_mean, joint.sum()
 
     sampler = run(X, y, weights, slab_unit, 25_000)
     coef = slab_unit * (sampler.effects + sampler.background_effects(slab_unit))
@@ -125,11 +131,13 @@ def draw_truth(weights, rng):
 
     count, chances = len(weights), np.array([chance for *_, chance in SIZES])
     small, large, _ = SIZES[rng.choice(len(SIZES), p=chances / chances.sum())]
-    is_large = rng.random(count) < pick(PRIOR.large_rate)
+    is_large, signs = rng.random(count) < pick(LARGE_RATE), rng.choice([-1, 1], count)
     is_hub, reach = is_large & (rng.random(count) < pick(PRIOR.hub_share)), pick(PRIOR.reach)
-    is_small = rng.random(count) < chance_of_small(weights, is_hub, reach, pick(PRIOR.small_rate))
-    kinds = np.where(is_large, LARGE, is_small * SMALL)
-    humps = rng.choice([-1, 1], count) + np.choose(kinds, [0, 0.5, 0.6]) * rng.normal(size=count)
+    rate, agreement, luck = pick(PRIOR.small_rate), pick(PRIOR.agreement), rng.random(count)
+    up, down = chances_of_small(weights, signs * is_hub, reach, rate, agreement)
+    kinds = np.where(is_large, LARGE, (luck < up + down) * SMALL)
+    signs = np.where(is_large, signs, np.where(luck < up, 1, -1))
+    humps = signs + np.choose(kinds, [0, 0.5, 0.6]) * rng.normal(size=count)
     return np.choose(kinds, [0, small, large]) * humps, reach, pick(PRIOR.background)
 
 
@@ -137,6 +145,7 @@ def test_probabilities_are_calibrated_on_draws_from_the_prior():
     """With the noise unknown, and covariates of any size."""
     rng, rows, count = np.random.default_rng(0), 25, 20
     upper = np.triu(rng.random((count, count)) < 0.2, 1) * rng.uniform(0.5, 2, (count, count))
+    upper *= rng.choice([-1, 1], upper.shape)
     weights, genes, networks = upper + upper.T, [], []
     for seed in range(300):
         effects, reach, background = draw_truth(weights, rng)

@@ -7,6 +7,7 @@ from netpen.families.cox import Cox
 from netpen.families.likelihood import derivatives, information, mean_loss
 from netpen.families.linear import Linear
 from netpen.families.logistic import Logistic
+from netpen.fitting import bayesian
 from netpen.sampling import expansion, posterior
 from netpen.sampling.arrays import Grid
 from netpen.sampling.expansion import Expansion
@@ -36,6 +37,8 @@ def test_the_least_squares_problem_has_the_gradient_and_hessian_of_the_family(na
     found = Expansion(family, score, 30.0)
     root = found.whiten(eye)
     assert found.residual @ root == pytest.approx(-30 * gradient, abs=1e-9)
+    move = rng.normal(size=40)
+    assert found.slope(score + move) == pytest.approx((found.residual - root @ move) @ root)
     assert np.linalg.eigvalsh(root.T @ root - 30 * hessian).min() > -1e-9
 
     monkeypatch.setattr(expansion, "_LARGEST_RESIDUAL", np.inf)
@@ -59,10 +62,11 @@ def test_one_gene_has_nearly_the_posterior_of_the_exact_partial_likelihood(effec
         small_size=only(0.4),
         large_size=only(0.4),
         small_rate=only(-np.log(0.8)),
-        large_rate=only(1e-9),
+        large_odds=np.array([-20.0]),
         small_spread=0.5,
     )
     monkeypatch.setattr(posterior, "default_prior", lambda *_: prior)
+    monkeypatch.setattr(bayesian, "_SLOPE_SPREAD", 1e-6)  # The mean itself, uncalibrated.
     model = netpen.NetworkCoxBayes(max_error=0.002).fit(x[:, None], y)
 
     values = np.linspace(-2, 2, 801)

@@ -55,7 +55,7 @@ class TuningFlags:
     ] = None
     max_sweeps: Annotated[
         int | None,
-        typer.Option(min=100, metavar="N", help="The longest that a chain runs. [default: 5000]"),
+        typer.Option(min=100, metavar="N", help="The longest that a chain runs. [default: 20000]"),
     ] = None
     ties: Annotated[Literal["efron", "breslow"], option("For tied times. [default: efron]")] = (
         "efron"

@@ -151,7 +151,7 @@ class Family(ABC):
         """The prediction at each linear predictor: the inverse link."""
         return eta
 
-    def baseline(self, eta: Floats) -> Baseline | None:
+    def baseline(self, eta: Floats, optimism: Floats | float = 0.0) -> Baseline | None:
         """What predictions need besides the linear predictor, from the training rows' eta."""
         return None
 

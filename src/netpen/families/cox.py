@@ -117,8 +117,8 @@ class Cox(Ranked):
         sets, ties = self.loss.risk_sets, derivatives(self, eta).ties
         return sets.events[sets.event_starts[:-1]].astype(np.int64), np.log(ties[:, 3]) - ties[:, 4]
 
-    def baseline(self, eta: Floats) -> Baseline:
-        hazards = stratum_hazards(self.y, *self.log_hazard_steps(eta))
+    def baseline(self, eta: Floats, optimism: Floats | float = 0.0) -> Baseline:
+        hazards = stratum_hazards(self.y, *self.log_hazard_steps(eta - optimism))
         return Baseline(hazards, float(self.y["time"].max()), group_cutoffs(eta, self.weight))
 
     def as_times(self) -> Array:

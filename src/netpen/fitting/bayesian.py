@@ -19,6 +19,8 @@ from netpen.typing import Array, Floats, Indices
 # The work grows with the cube of the smaller side of X, and the memory with its square.
 MOST_ON_SMALLER_SIDE = 10_000
 MOST_COVARIATES = 1_000
+# The calibration slope has a normal prior about 1, which decides it where the signal is weak.
+_SLOPE_SPREAD, _LEAST_SLOPE = 0.3, 0.25
 
 
 def refusal(y: Array, gene_count: int, covariate_count: int) -> str | None:
@@ -41,7 +43,10 @@ def fit_bayesian(
     effort: Effort,
     advance: Callable[[int], None] = lambda sweeps: None,
 ) -> tuple[Fit, Posterior]:
-    """The posterior's arrays have one entry for each of `training.null.penalized`."""
+    """The posterior's arrays have one entry for each of `training.null.penalized`.
+
+    Its mean and optimism are returned as they are in the fit: calibrated for new samples.
+    """
     null, genes = training.null, training.null.penalized
     if not len(genes):
         raise InputError("No gene varies between the samples, so there is nothing to learn.")
@@ -51,16 +56,31 @@ def fit_bayesian(
         lambda band: training.columns(genes[band]), len(family), training.design.deviation[genes]
     )
     null_score = fit_small(family, covariates).eta - family.offset
-    problem = Problem(family, samples, scaled, covariates, null_score)
+    problem = Problem(family, subjects, samples, scaled, covariates, null_score)
     posterior = sample_posterior(problem, _adjacency(training, genes), effort, advance)
 
-    coef = posterior.coef
-    gene_score = scaled.values @ (coef / scaled.shrink).astype(np.float32)
-    free = fit_small(family.shifted(gene_score), covariates).coef
-    columns, values = np.append(genes, null.free), np.append(coef, free)
+    gene_score = scaled.values @ (posterior.coef / scaled.shrink).astype(np.float32)
+    slope, free = _calibrate(problem, gene_score - posterior.optimism)
+    posterior = posterior._replace(coef=slope * posterior.coef, optimism=slope * posterior.optimism)
+    columns, values = np.append(genes, null.free), np.append(posterior.coef, free)
     order = np.argsort(columns)
     solution = Solution(columns[order], values[order], np.nan, np.nan)
     return on_callers_scale(solution, training), posterior
+
+
+def _calibrate(problem: Problem, left_out_score: Floats) -> tuple[float, Floats]:
+    """The slope of the genes' score and the covariates' coefficients, by the exact likelihood.
+
+    Each sample is scored as a new one would be. What the score leaves unknown then flattens the
+    hazard or the odds, as it will in use. A mean is not flattened, so a linear slope stays 1.
+    """
+    family, covariates, slope = problem.family, problem.covariates, 1.0
+    if not family.has_dispersion:
+        ridge = np.append(1 / (problem.samples * _SLOPE_SPREAD**2), np.zeros(covariates.shape[1]))
+        columns = np.column_stack([left_out_score, covariates])
+        change = fit_small(family.shifted(left_out_score), columns, ridge).coef[0]
+        slope = max(1 + change, _LEAST_SLOPE)
+    return slope, fit_small(family.shifted(slope * left_out_score), covariates).coef
 
 
 def _one_vote_each(family: Family, subjects: Indices) -> tuple[Family, float]:
@@ -80,5 +100,5 @@ def _covariates(training: Training) -> Floats:
 def _adjacency(training: Training, genes: Indices) -> sparse.csr_array:
     if training.network is None:
         return sparse.csr_array((len(genes), len(genes)))
-    adjacency = training.network.adjacency
+    adjacency = training.network.signed_adjacency
     return adjacency if len(genes) == adjacency.shape[0] else adjacency[genes][:, genes]

@@ -12,23 +12,27 @@ from netpen.families.newton import fit_small
 from netpen.fitting.fitter import Fit, linear_predictors
 from netpen.fitting.training import Training
 from netpen.metrics.inputs import competing_events
+from netpen.typing import Floats
 
 # A weak normal prior on each log hazard ratio per standard deviation. It keeps the fit finite
 # where a level has no competing event, and is outweighed by a handful of them.
 _PRIOR_SPREAD = 2.5
 
 
-def baseline_of(fit: Fit, training: Training) -> Baseline | None:
-    """The family's baseline for a fit, with the competing events' hazard if there are any."""
+def baseline_of(fit: Fit, training: Training, optimism: Floats | float) -> Baseline | None:
+    """The family's baseline for a fit, with the competing events' hazard if there are any.
+
+    The hazards are those of scores less their `optimism`, which is what new samples will have.
+    """
     family = training.family
-    baseline = family.baseline(linear_predictors([fit], training, training.rows)[0])
+    baseline = family.baseline(linear_predictors([fit], training, training.rows)[0], optimism)
     if baseline is None or not isinstance(family, Cox) or not competing_events(family.y).any():
         return baseline
     is_gene = training.inputs.factors[fit.columns] > 0
     covariates = fit.columns[~is_gene & (fit.values != 0)]
     genes = Fit(fit.columns[is_gene], fit.values[is_gene], 0.0, 0.0)
     gene_score = linear_predictors([genes], training, training.rows)[0]
-    gene_score -= training.inputs.family.offset[training.rows]
+    gene_score -= training.inputs.family.offset[training.rows] + optimism
     centered = training.columns(covariates).T / training.design.inverse_scale[covariates]
     columns = np.column_stack([centered, gene_score])
 

@@ -135,6 +135,7 @@ class Picks:
 class Panel(NamedTuple):
     genes: Indices  # in the order of picking
     weights: Floats  # on the scale of the design
+    optimism: Floats  # rows: the score, less that of a panel picked without the row
     ridge: float
     agreement: float  # its correlation with the score, on rows that took no part in the picking
 
@@ -168,9 +169,11 @@ class Shortlists:
         best = int(np.argmax(1 - explained <= _LITTLE_MORE * (1 - explained.max()) + 1e-12))
         search, slope = self._whole[best], _slope(held_out[best], values)
         # Genes that were picked on these rows follow the score less well on others.
-        weights = search.weights(count) * np.clip(slope, 0.1, 1)
+        shrink = np.clip(slope, 0.1, 1)
+        weights = search.weights(count) * shrink
+        optimism = (weights @ search.columns[:count] - shrink * held_out[best]) / self.target.root
         agreement = float(np.copysign(np.sqrt(min(explained[best], 1)), slope))
-        return Panel(np.array(search.genes[:count]), weights, search.ridge, agreement)
+        return Panel(np.array(search.genes[:count]), weights, optimism, search.ridge, agreement)
 
 
 def _slope(score: Floats, values: Floats) -> float:

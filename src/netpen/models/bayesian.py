@@ -29,7 +29,7 @@ from netpen.typing import Matrix, Seed
 class Bayesian(NetworkEstimator):
     """The options are described in `NetworkCoxBayes`."""
 
-    max_sweeps: int = 5000
+    max_sweeps: int = 20_000
     max_error: float = 0.05
     random_state: Seed = 0
     n_jobs: int | None = None
@@ -80,7 +80,8 @@ class Bayesian(NetworkEstimator):
             training = Training(inputs)
             fit, posterior = fit_bayesian(training, subject_codes(training), effort, advance)
             training.warn_of_held()
-            self.model_ = FittedModel.of(training, fit, BayesianFit.of(training, fit, posterior))
+            method = BayesianFit.of(training, fit, posterior)
+            self.model_ = FittedModel.of(training, fit, method, posterior.optimism)
         return self
 
     def gene_groups(self) -> pd.DataFrame:
@@ -107,12 +108,12 @@ class NetworkCoxBayes(Bayesian, CoxPredictions):
     ----------
     network : Network, optional
         Matched to a data frame's columns by name, and to an array's by position. A heavier edge
-        raises the neighbour's chance more.
+        raises the neighbour's chance more, and an inhibitory one favours opposite effects.
     unpenalized : names, positions or mask, optional
         Columns, such as clinical covariates, that are always in the model and are not shrunk.
     impute : {"median"}, optional
         Fill missing values with the training medians. By default they are refused.
-    max_sweeps : int, default 5000
+    max_sweeps : int, default 20000
         The most that each of the four chains makes.
     max_error : float, default 0.05
         Stop once no probability has a larger Monte Carlo standard error.
@@ -126,7 +127,7 @@ class NetworkCoxBayes(Bayesian, CoxPredictions):
     Attributes
     ----------
     coef_, intercept_ : ndarray, float
-        The posterior mean, on the scale of X. It is dense.
+        The posterior mean on the scale of X, calibrated for new samples. It is dense.
     probabilities_ : ndarray
         For each column, the chance that the gene has an effect of its own. It is 1 for a covariate.
     selected_ : ndarray

@@ -201,16 +201,18 @@ class BayesianFit(Method):
     def sentences(self, subject: str, cite: Cite) -> list[str]:
         recruiting = (
             " A gene with a large effect could raise its network neighbours' chance of one, by an "
-            "amount learnt from the data, with even prior odds of none."
+            "amount learnt from the data, with even prior odds of none. How far they share its "
+            "sign was learnt too."
         )
         return [
             f"{subject} under a Bayesian prior: a normal background effect for every gene, with a "
             "variance in proportion to its standard deviation, plus a spike-and-slab effect of its "
             f"own.{recruiting * self.uses_network}",
-            f"The posterior was sampled by {CHAINS} Markov chains of {self.sweeps:,} sweeps, for "
-            "Cox and logistic models under a second-order expansion of the likelihood at the "
-            "posterior mean. The largest Monte Carlo standard error of a probability was "
-            f"{self.monte_carlo_error:.2f}.",
+            f"The posterior was sampled by {CHAINS} Markov chains of {self.sweeps:,} sweeps. The "
+            "largest Monte Carlo standard error of a probability was "
+            f"{self.monte_carlo_error:.2f}. For Cox and logistic models the likelihood was "
+            "expanded to second order, and the posterior mean was calibrated on approximate "
+            "leave-one-out scores.",
         ]
 
     def to_summary(self) -> dict[str, Any]:

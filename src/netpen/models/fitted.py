@@ -135,8 +135,13 @@ class FittedModel:
         freeze(self)
 
     @classmethod
-    def of(cls, training: Training, fit: Fit, method: Method | None) -> FittedModel:
-        """The model with these coefficients, and all else learnt from the training rows."""
+    def of(
+        cls, training: Training, fit: Fit, method: Method | None, optimism: Floats | float = 0.0
+    ) -> FittedModel:
+        """The model with these coefficients, and all else learnt from the training rows.
+
+        `optimism` is how far each row's own outcome has moved its score, where that is known.
+        """
         family, coef = training.family, np.zeros(training.design.n_columns)
         coef[fit.columns] = fit.values
         return cls(
@@ -146,7 +151,7 @@ class FittedModel:
             intercept=intercept_of(fit, training),
             network=training.network,
             classes=family.classes,
-            baseline=baseline_of(fit, training),
+            baseline=baseline_of(fit, training, optimism),
             has_offset=bool(training.inputs.family.offset.any()),
             fingerprints=Fingerprints.of(training, coef),
             method=method,

@@ -147,7 +147,7 @@ class Cutter:
         if self._is_short_enough(count):
             used = self.model.used
             return Fit(used, self.model.coef[used], self.model.level, 0.0)
-        return self._calibrated(self._shortlists.panel(count))
+        return self._calibrated(self._shortlists.panel(count))[0]
 
     def signature(self, count: int) -> FittedModel:
         model, design = self.model, self.training.design
@@ -165,13 +165,15 @@ class Cutter:
         )
         if panel is None:
             return replace(model, method=method)
-        cut = FittedModel.of(self.training, self._calibrated(panel), method)
+        fit, optimism = self._calibrated(panel)
+        cut = FittedModel.of(self.training, fit, method, optimism)
         return replace(cut, preparation=model.preparation)
 
-    def _calibrated(self, panel: Panel) -> Fit:
-        """The panel's weights, with the intercept and the covariates fitted beside them."""
+    def _calibrated(self, panel: Panel) -> tuple[Fit, Floats]:
+        """The panel's weights with the intercept and covariates beside them, and its optimism."""
         training, family, free = self.training, self.training.family, self.training.null.free
-        score, others = panel.weights @ training.columns(panel.genes), training.columns(free)
+        score = panel.weights @ training.columns(panel.genes) - panel.optimism
+        others = training.columns(free)
         # What a panel leaves out of a strong signal flattens a hazard or the odds. A slope on the
         # training rows shows that. It is otherwise too high, so it may only shrink the weights.
         size = float(np.sqrt(family.loss.weight @ score**2)) or 1.0
@@ -180,7 +182,8 @@ class Cutter:
         rest = fit_small(family.shifted(slope * score), others.T).coef
         columns, values = np.append(panel.genes, free), np.append(slope * panel.weights, rest)
         order = np.argsort(columns)
-        return on_callers_scale(Solution(columns[order], values[order], 0.0, 0.0), training)
+        solution = Solution(columns[order], values[order], 0.0, 0.0)
+        return on_callers_scale(solution, training), slope * panel.optimism
 
 
 def _standing(model: FittedModel, row_count: int) -> Floats:

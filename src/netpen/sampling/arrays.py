@@ -6,8 +6,9 @@ from netpen.compiled import Record
 from netpen.typing import Array, Floats, Indices
 
 # A gene's kind. A hub has a large effect, and also raises its neighbours' chance of a small one.
+# Each kind of effect has two codes: this one for a positive effect, and the next for a negative.
 # Kernels pass these on as `signed(SMALL)`: a bare constant would compile a copy of the callee.
-NONE, SMALL, LARGE, HUB, KINDS = range(5)
+NONE, SMALL, LARGE, HUB, KINDS = 0, 1, 3, 5, 7
 
 
 class Rotated(NamedTuple):
@@ -33,9 +34,10 @@ class Prior(NamedTuple):
     small_size: Grid  # the typical small effect
     large_size: Grid  # the typical large effect, which is no less
     small_rate: Grid  # -log of the chance that a gene next to no hub has no small effect
-    large_rate: Grid  # the chance of a large effect
+    large_odds: Floats  # p: the log odds of a large effect, by how many other genes have one
     reach: Grid  # how many neighbours a hub recruits; the first is 0
     hub_share: Grid  # of the genes with a large effect
+    agreement: Grid  # the chance that a recruit has its hub's sign, less that of the other sign
     small_spread: float  # an effect's standard deviation about plus or minus its size, over that
     large_spread: float
     noise_shape: float  # of the gamma prior on the precision of the noise
@@ -43,11 +45,11 @@ class Prior(NamedTuple):
 
 
 class Links(NamedTuple):
-    """A hub k spares its neighbour by edge e with chance exp(-pull[reach, k] * strength[e])."""
+    """A hub k spares its neighbour by edge e with chance exp(-pull[reach, k] * |strength[e]|)."""
 
     starts: Indices  # p + 1
     neighbors: Array  # an edge in each direction
-    strength: Array  # the same: its weight over the mean one at the gene that it leaves
+    strength: Array  # the same: its signed weight over the mean one at the gene that it leaves
     pull: Floats  # a reach x p
 
 
@@ -63,11 +65,13 @@ class State(NamedTuple):
     kind: Array  # p, int8
     effect: Floats  # p
     pull: Floats  # p: the sum of the pulls of the hubs next to each gene
+    lean: Floats  # p: the same, each with the sign of its hub times that of its edge
     residual: Array  # r, float32
     odds: Floats  # a kind: scratch
     listed: Indices  # p: scratch for a list of genes
     saved: Floats  # scratch, for their effects or for a grid
-    at: Record  # the position on each grid of `Prior`, and the `precision` of the noise
+    saved_kind: Array  # p, int8: scratch, for their kinds
+    at: Record  # the position on each grid of `Prior`; the `large_count`; the noise's `precision`
 
 
 class Totals(NamedTuple):

@@ -19,7 +19,7 @@ class Chain:
     def __init__(self, prior: Prior, links: Links, rng: np.random.Generator) -> None:
         self.prior, self.links, self.rng = prior, links, rng
         count = len(links.starts) - 1
-        at = record(" ".join(_GRIDS), "precision")
+        at = record(" ".join([*_GRIDS, "large_count"]), "precision")
         for name in _GRIDS:
             at[name] = len(getattr(prior, name).values) // 2
         at.precision = 1.0
@@ -28,10 +28,12 @@ class Chain:
             kind=np.zeros(count, np.int8),
             effect=np.zeros(count),
             pull=np.zeros(count),
+            lean=np.zeros(count),
             residual=np.zeros(0, np.float32),
             odds=np.zeros(KINDS),
             listed=np.zeros(count, np.int64),
             saved=np.zeros(longest),
+            saved_kind=np.zeros(count, np.int8),
             at=at,
         )
 

@@ -19,13 +19,16 @@ class Expansion:
     """Near `score`, the log likelihood of score + d is -|residual - whiten(d)|^2 / 2 + a constant.
 
     `score` is the linear predictor without the offset. The weights are scaled to sum to `samples`.
+    For two classes, `score` may be what the other samples predict, with a variance of `doubt`.
+    That explains part of the outcome's variance, and leaves less of it to the noise.
     """
 
-    def __init__(self, family: Family, score: Floats, samples: float) -> None:
+    def __init__(self, family: Family, score: Floats, samples: float, doubt: float = 0.0) -> None:
         loss = family.loss
         eta = score + loss.offset
         found = derivatives(family, eta)
-        slope, curvature = -samples * found.gradient, samples * found.diagonal
+        worth = samples / (1 - doubt * found.diagonal / loss.weight)
+        slope, curvature = -worth * found.gradient, worth * found.diagonal
         self.score = score
         self._order: Indices | None = None
         if family.has_times:
@@ -34,7 +37,6 @@ class Expansion:
         if not family.has_dispersion:
             curvature = np.maximum(curvature, (slope / _LARGEST_RESIDUAL) ** 2)
         self._root = np.sqrt(np.maximum(curvature, _LEAST_CURVATURE))
-        self.information = float(curvature.sum())
         self.residual: Floats = slope / self._root
 
     def _untangle(
@@ -66,3 +68,21 @@ class Expansion:
             mean += share * row
         contrasts *= root * (self._share < 1)[:, None]
         return contrasts
+
+    @property
+    def curvature(self) -> Floats:
+        """What each sample tells of its own score."""
+        return self._unsorted(self._root**2)
+
+    def slope(self, score: Floats) -> Floats:
+        """The gradient at another score: the transpose of `whiten`, applied to what is left."""
+        slope = self._root * (self.residual - self.whiten((score - self.score)[:, None])[:, 0])
+        if self._order is not None:
+            earlier = 0.0
+            for row, share in reversed(list(enumerate(self._share.tolist()))):
+                slope[row] = slope[row] * (share < 1) - share * earlier
+                earlier += slope[row]
+        return self._unsorted(slope)
+
+    def _unsorted(self, values: Floats) -> Floats:
+        return values if self._order is None else values[np.argsort(self._order)]

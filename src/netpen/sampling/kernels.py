@@ -4,7 +4,13 @@ from numpy.random import Generator
 
 from netpen.compiled import lean_kernel, signed, subroutine
 from netpen.sampling.arrays import LARGE, SMALL, Links, Plan, Prior, Rotated, State, Totals
-from netpen.sampling.learning import draw_background, draw_rates, draw_reach, draw_size
+from netpen.sampling.learning import (
+    draw_agreement,
+    draw_background,
+    draw_rate,
+    draw_reach,
+    draw_size,
+)
 from netpen.sampling.moves import regrow_module, sweep, trade_places
 from netpen.typing import Floats
 
@@ -33,7 +39,8 @@ def run_sweeps(
         draw_background(data, prior, state, rng)
         state.at.small_size = draw_size(prior, state, active, signed(SMALL), rng)
         state.at.large_size = draw_size(prior, state, active, signed(LARGE), rng)
-        draw_rates(prior, state, active, rng)
+        draw_rate(prior, state, active, rng)
+        draw_agreement(prior, state, active, rng)
         draw_reach(prior, links, state, active, rng)
         _record(data, prior, state, totals)
 

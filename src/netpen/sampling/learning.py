@@ -7,7 +7,15 @@ from numpy.random import Generator
 
 from netpen.compiled import signed, subroutine
 from netpen.sampling.arrays import HUB, LARGE, SMALL, Grid, Links, Prior, Rotated, State
-from netpen.sampling.effects import draw_index, hub_gain, log_sum, set_kind, slab
+from netpen.sampling.effects import (
+    draw_index,
+    hub_gains,
+    log_sum,
+    set_kind,
+    side,
+    slab,
+    small_chance,
+)
 from netpen.typing import Floats, Indices
 
 
@@ -44,16 +52,14 @@ def _half_squares(data: Rotated, state: State, background: int) -> float:
 
 @subroutine
 def draw_size(prior: Prior, state: State, active: Indices, kind: int, rng: Generator) -> int:
-    """The size of the small effects or of the large ones, given which hump each came from."""
+    """The size of the small effects or of the large ones."""
     small = kind == SMALL
-    size, precision = slab(prior, state, kind)
     count, total, squares = 0, 0.0, 0.0
     for gene in active:
-        if (state.kind[gene] == SMALL) == small:
+        if (state.kind[gene] < LARGE) == small:
             effect = state.effect[gene]
-            is_upper = rng.random() * (1.0 + math.exp(-2.0 * precision * size * effect)) < 1.0
             count += 1
-            total += effect if is_upper else -effect
+            total += effect * side(signed(state.kind[gene]))
             squares += effect * effect
     grid = prior.small_size if small else prior.large_size
     spread = prior.small_spread if small else prior.large_spread
@@ -67,23 +73,38 @@ def draw_size(prior: Prior, state: State, active: Indices, kind: int, rng: Gener
 
 
 @subroutine
-def draw_rates(prior: Prior, state: State, active: Indices, rng: Generator) -> None:
-    """How common large effects are, and small ones that no hub accounts for."""
-    rate, large, unprompted = prior.small_rate.values[state.at.small_rate], 0, 0
+def draw_rate(prior: Prior, state: State, active: Indices, rng: Generator) -> None:
+    """How common the small effects are that no hub accounts for."""
+    rate, unprompted = prior.small_rate.values[state.at.small_rate], 0
+    agreement, lone = prior.agreement.values[state.at.agreement], -0.5 * math.expm1(-rate)
     for gene in active:
-        if state.kind[gene] != SMALL:
-            large += 1
-        elif rng.random() * math.expm1(-rate - state.pull[gene]) >= math.expm1(-rate):
-            unprompted += 1
-    others = len(state.kind) - large
+        if state.kind[gene] < LARGE:
+            unprompted += rng.random() * _own_chance(state, gene, rate, agreement) < lone
+    others = len(state.kind) - state.at.large_count
     for index in range(len(prior.small_rate.values)):
         rate = prior.small_rate.values[index]
         state.saved[index] = unprompted * math.log(math.expm1(rate)) - others * rate
     state.at.small_rate = _draw_on(prior.small_rate, state.saved, rng)
-    for index in range(len(prior.large_rate.values)):
-        chance = prior.large_rate.values[index]
-        state.saved[index] = large * math.log(chance) + others * math.log1p(-chance)
-    state.at.large_rate = _draw_on(prior.large_rate, state.saved, rng)
+
+
+@subroutine
+def draw_agreement(prior: Prior, state: State, active: Indices, rng: Generator) -> None:
+    """How far the recruits share the signs of their hubs."""
+    rate = prior.small_rate.values[state.at.small_rate]
+    for index in range(len(prior.agreement.values)):
+        agreement, total = prior.agreement.values[index], 0.0
+        for gene in active:
+            if state.kind[gene] < LARGE:
+                total += math.log(_own_chance(state, gene, rate, agreement))
+        state.saved[index] = total
+    state.at.agreement = _draw_on(prior.agreement, state.saved, rng)
+
+
+@subroutine
+def _own_chance(state: State, gene: int, rate: float, agreement: float) -> float:
+    """The prior chance of a small effect of the sign that this gene has."""
+    even, odd = small_chance(rate, state.pull[gene], agreement * state.lean[gene])
+    return even + side(signed(state.kind[gene])) * odd
 
 
 @subroutine
@@ -96,31 +117,38 @@ def draw_reach(prior: Prior, links: Links, state: State, active: Indices, rng: G
     count = 0
     for gene in active:
         if state.kind[gene] >= LARGE:
-            active[count], state.saved[count] = gene, state.kind[gene]
+            active[count], state.saved_kind[count] = gene, state.kind[gene]
             count += 1
     old_reach, old_share, log_ratio = state.at.reach, state.at.hub_share, 0.0
     for position in range(count - 1, -1, -1):
-        set_kind(links, state, active[position], signed(LARGE))
+        _set_hub(links, state, active[position], signed(0))
         log_ratio -= _weigh_hub(prior, links, state, active[position])
     state.at.reach = draw_index(prior.reach.log_prior, 0.0, rng)
     state.at.hub_share = draw_index(prior.hub_share.log_prior, 0.0, rng)
     for gene in active[:count]:
         total = _weigh_hub(prior, links, state, gene)
-        set_kind(links, state, gene, LARGE + draw_index(state.odds[LARGE:], total, rng))
+        _set_hub(links, state, gene, draw_index(state.odds[:2], total, rng))
         log_ratio += total
 
     if math.log(rng.random()) > log_ratio:
         for gene in active[:count]:
-            set_kind(links, state, gene, signed(LARGE))
+            _set_hub(links, state, gene, signed(0))
         state.at.reach, state.at.hub_share = old_reach, old_share
         for position in range(count):
-            set_kind(links, state, active[position], signed(state.saved[position]))
+            set_kind(links, state, active[position], signed(state.saved_kind[position]))
+
+
+@subroutine
+def _set_hub(links: Links, state: State, gene: int, is_hub: int) -> None:
+    """Make a large gene a hub or not, keeping its sign."""
+    set_kind(links, state, gene, (HUB if is_hub else LARGE) + (state.kind[gene] - LARGE) % 2)
 
 
 @subroutine
 def _weigh_hub(prior: Prior, links: Links, state: State, gene: int) -> float:
-    """Set the log prior odds of a large gene's two kinds, and return the log of their sum."""
+    """Set the first two odds to those of a large gene's being no hub and a hub; give their sum."""
     share = prior.hub_share.values[state.at.hub_share]
-    state.odds[LARGE] = math.log(1.0 - share)
-    state.odds[HUB] = math.log(share) + hub_gain(prior, links, state, gene)
-    return log_sum(state.odds[LARGE:])
+    up, down = hub_gains(prior, links, state, gene)
+    state.odds[0] = math.log(1.0 - share)
+    state.odds[1] = math.log(share) + (up if side(signed(state.kind[gene])) > 0.0 else down)
+    return log_sum(state.odds[:2])

@@ -54,7 +54,7 @@ def sweep(
         weight = 1.0 / visit if state.kind[gene] == NONE else 1.0
         totals.visits[gene] += weight
         totals.chance[gene] += weight * chance
-        totals.hub_chance[gene] += weight * chance * math.exp(state.odds[HUB] - some)
+        totals.hub_chance[gene] += weight * chance * math.exp(log_sum(state.odds[HUB:]) - some)
         kind = signed(NONE)
         if rng.random() * (chance + visit * (1.0 - chance)) < chance:
             kind = SMALL + draw_index(state.odds[SMALL:], some, rng)
@@ -103,17 +103,17 @@ def regrow_module(
             state.listed[shuffled] = links.neighbors[edge]
             count += 1
 
-    old_kind, log_ratio = signed(state.kind[hub]), 0.0
+    was_hub, log_ratio = state.kind[hub] >= HUB, 0.0
     for position in range(count - 1, -1, -1):
         gene = state.listed[position]
-        state.saved[position] = state.effect[gene]
+        state.saved[position], state.saved_kind[position] = state.effect[gene], state.kind[gene]
         place(data, links, state, gene, signed(NONE), 0.0)
-        low, high = _choices(position, old_kind == HUB)
+        low, high = _choices(position, was_hub)
         weigh(data, prior, links, state, gene, high)
         log_ratio -= log_sum(state.odds[low:high])
     for position in range(count):
         gene = state.listed[position]
-        low, high = _choices(position, old_kind != HUB)
+        low, high = _choices(position, not was_hub)
         score, information = weigh(data, prior, links, state, gene, high)
         total = log_sum(state.odds[low:high])
         log_ratio += total
@@ -123,8 +123,7 @@ def regrow_module(
 
     if math.log(rng.random()) > log_ratio:
         for position in range(count):
-            effect = state.saved[position]
-            kind = old_kind if position == 0 else signed(effect != 0.0)
+            kind, effect = signed(state.saved_kind[position]), state.saved[position]
             place(data, links, state, state.listed[position], kind, effect)
 
 

@@ -32,7 +32,8 @@ def make_plan(
 def _hub_promise(links: Links, squared_z: Floats, chances: Floats) -> Floats:
     """High where a gene and its neighbours all show something, and where trying costs little."""
     degrees, count = np.diff(links.starts), len(chances)
-    adjacency = sparse.csr_array((links.strength, links.neighbors, links.starts), (count, count))
+    edges = (np.abs(links.strength), links.neighbors, links.starts)
+    adjacency = sparse.csr_array(edges, (count, count))
     excess = np.minimum(squared_z, 9) - np.minimum(squared_z, 9).mean()
     enrichment = (adjacency @ excess + 2 * excess) / np.sqrt(2 * degrees + 8)
     promise = np.exp(1.5 * np.minimum(enrichment, 4)) * (degrees > 0) / (degrees + 10)

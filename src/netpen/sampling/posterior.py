@@ -6,12 +6,13 @@ from typing import NamedTuple
 from scipy import sparse
 
 from netpen.sampling.groups import Group, find_groups
+from netpen.sampling.left_out import leave_out
 from netpen.sampling.prior import default_prior
 from netpen.sampling.problem import LocalProblem, Problem
 from netpen.sampling.sampler import Sampler
 from netpen.typing import Floats
 
-PILOT_SWEEPS, LEAST_SWEEPS = 50, 200
+PILOT_SWEEPS, LEAST_SWEEPS = 50, 400
 _MOST_EXPANSIONS = 15
 _LARGEST_FIT_ERROR = 0.1
 
@@ -25,6 +26,7 @@ class Effort(NamedTuple):
 
 class Posterior(NamedTuple):
     coef: Floats  # p: the mean, for the standardized genes
+    optimism: Floats  # n: how far each sample's own outcome has moved its score
     probabilities: Floats  # p
     hub_probabilities: Floats  # p
     errors: Floats  # p: Monte Carlo standard errors of `probabilities`
@@ -42,10 +44,10 @@ def sample_posterior(
     effort: Effort,
     advance: Callable[[int], None],
 ) -> Posterior:
-    """`adjacency` (p x p) holds the edge weights. `advance` hears of each batch of sweeps."""
+    """`adjacency` (p x p) holds signed weights. `advance` hears of each batch of sweeps."""
     genes = problem.genes
     prior = default_prior(len(genes.shrink), adjacency.nnz > 0, problem.effect_scale)
-    local = LocalProblem(problem, prior, problem.null_score, problem.samples)
+    local = LocalProblem(problem, prior)
     log_evidence = local.log_evidence_of_background()
     sampler = Sampler(prior, adjacency, effort.seed, effort.n_jobs)
     sampler.restart(local.data)
@@ -58,7 +60,9 @@ def sample_posterior(
         advance(made)
         coef = local.coefficients(sampler.effects + sampler.background_effects(genes.slab_unit))
         mean = local.score(coef)
-        is_settled = local.holds_at(mean, sampler.uncertainty)
+        left_out = leave_out(local.expansion, problem.subjects, mean, sampler.uncertainty)
+        point = local.next_point(mean, left_out)
+        is_settled = local.holds_at(point, sampler.uncertainty)
         has_converged = is_warm and is_settled and _agree(sampler, effort.max_error)
         left = effort.max_sweeps - spent
         if has_converged or left <= 0:
@@ -66,7 +70,7 @@ def sample_posterior(
         # Draws are dropped only while there is time to replace them.
         if not is_settled and expansions < _MOST_EXPANSIONS and left > spent / 2:
             expansions += 1
-            local = local.moved_toward(mean, sampler.uncertainty)
+            local = local.moved_toward(point)
             sampler.restart(local.data)
         elif not is_warm or spent - made < effort.max_sweeps / 4 <= spent < left:
             # Chains that are slow to agree were probably slow to warm up too.
@@ -76,6 +80,7 @@ def sample_posterior(
 
     return Posterior(
         coef=coef * genes.shrink,
+        optimism=left_out.optimism,
         probabilities=sampler.probabilities,
         hub_probabilities=sampler.hub_probabilities,
         errors=sampler.gene_errors,

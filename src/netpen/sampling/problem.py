@@ -10,17 +10,20 @@ from netpen.families.likelihood import mean_loss
 from netpen.sampling.arrays import Prior
 from netpen.sampling.expansion import Expansion
 from netpen.sampling.genes import Genes
+from netpen.sampling.left_out import LeftOut
 from netpen.sampling.rotation import rotate
-from netpen.typing import Floats
+from netpen.typing import Floats, Indices
 
 _STEPS = np.append(0.6 ** np.arange(8), 0.0)
 # An expansion stands once the squared distance to the mean is this share of the posterior's own.
-_SETTLED, _SETTLED_WORTH = 0.1, 0.03
-_FLATTENING = 0.346  # (16 sqrt(3) / (15 pi))^2, from matching the logistic curve to a normal one
+_SETTLED, _SETTLED_DOUBT = 0.1, 0.15
+# A logistic curve is a normal one of this variance, which the doubt is a part of.
+_MOST_DOUBT = 2.9
 
 
 class Problem(NamedTuple):
     family: Family
+    subjects: Indices  # n
     samples: float  # how many independent samples the rows are worth
     genes: Genes
     covariates: Floats  # n x k, with the intercept if there is one. Their prior is flat
@@ -36,21 +39,31 @@ class Problem(NamedTuple):
 
         The noise behind a log odds is wider. A linear outcome's unit holds its signal too.
         """
-        return 0.5 if self.family.has_dispersion else 2**0.5 if self.is_log_odds else 1.0
+        return 0.5 if self.family.has_dispersion else 2.0 if self.is_log_odds else 1.0
+
+
+class Point(NamedTuple):
+    """Where a likelihood is expanded, and how it was reached."""
+
+    score: Floats
+    doubt: float  # as for `Expansion`
+    move: Floats  # the last full step
+    pace: float  # the share of a full step that is taken
 
 
 class LocalProblem:
-    """The problem with its likelihood expanded at `score`. For a linear outcome that is exact."""
+    """The problem with its likelihood expanded at a point. For a linear outcome that is exact."""
 
-    def __init__(self, problem: Problem, prior: Prior, score: Floats, samples: float) -> None:
-        self.problem, self.prior, self._samples, family = problem, prior, samples, problem.family
-        self.expansion = expansion = Expansion(family, score, samples)
+    def __init__(self, problem: Problem, prior: Prior, point: Point | None = None) -> None:
+        self.problem, self.prior, family = problem, prior, problem.family
+        self.point = point = point or Point(problem.null_score, 0.0, np.zeros(len(family)), 1.0)
+        self.expansion = expansion = Expansion(family, point.score, problem.samples, point.doubt)
         self.is_exact = family.has_dispersion
         # A linear outcome is put in units of what the covariates leave of it.
         left = np.sqrt(expansion.residual @ expansion.residual / problem.samples)
         self.unit = float(left) if self.is_exact and left > 0 else 1.0
         self._covariates = expansion.whiten(problem.covariates)
-        self._outcome = expansion.residual + self._whiten(score)
+        self._outcome = expansion.residual + self._whiten(point.score)
         self.data = rotate(
             expansion.whiten(problem.genes.values),
             self._covariates,
@@ -60,28 +73,31 @@ class LocalProblem:
             round(problem.samples) if self.is_exact else 0,
         )
 
-    def holds_at(self, score: Floats, degrees_of_freedom: float) -> bool:
-        """Whether to keep this expansion, for a posterior with this mean and this much spread."""
-        distance = np.sum(self._whiten(score - self.expansion.score) ** 2)
-        change = self._worth(degrees_of_freedom) / self._samples - 1
-        is_near = distance <= _SETTLED * degrees_of_freedom + 1 and abs(change) <= _SETTLED_WORTH
-        return self.is_exact or bool(is_near)
+    def next_point(self, mean: Floats, left_out: LeftOut) -> Point:
+        """Where to expand, for a posterior with this mean.
 
-    def moved_toward(self, score: Floats, degrees_of_freedom: float) -> "LocalProblem":
-        """The next expansion, nearer the posterior mean `score`."""
-        point, samples = self._trusted(score), self._worth(degrees_of_freedom)
-        return LocalProblem(self.problem, self.prior, point, samples)
-
-    def _worth(self, degrees_of_freedom: float) -> float:
-        """How many samples the likelihood counts for.
-
-        Averaged over the posterior, a logistic curve is flatter. In terms of the flattened score,
-        which is the one that predicts, that is the same as more samples.
+        A class that the fit has already explained seems to say little, so at the mean the signal
+        would be underrated. Each is judged by what the others predict, as in expectation
+        propagation.
         """
-        if not self.problem.is_log_odds:
-            return self.problem.samples
-        variance = min(degrees_of_freedom / self.expansion.information, 4)
-        return float(np.sqrt(1 + _FLATTENING * variance) * self.problem.samples)
+        score, doubt, here = mean, 0.0, self.point
+        if self.problem.is_log_odds:
+            score, doubt = mean - left_out.optimism, min(left_out.variance, _MOST_DOUBT)
+        move = score - here.score
+        # Where a few genes and the background each explain the outcome, full steps see-saw.
+        pace = here.pace / 2 if self._whiten(move) @ self._whiten(here.move) < 0 else here.pace
+        return Point(here.score + pace * move, here.doubt + pace * (doubt - here.doubt), move, pace)
+
+    def holds_at(self, point: Point, degrees_of_freedom: float) -> bool:
+        """Whether to keep this expansion in place of that, for a posterior of this much spread."""
+        distance = np.sum(self._whiten(point.score - self.point.score) ** 2)
+        is_near = distance <= _SETTLED * degrees_of_freedom + 1
+        is_as_sure = abs(point.doubt - self.point.doubt) <= _SETTLED_DOUBT
+        return self.is_exact or bool(is_near and is_as_sure)
+
+    def moved_toward(self, point: Point) -> "LocalProblem":
+        trusted = point._replace(score=self._trusted(point.score))
+        return LocalProblem(self.problem, self.prior, trusted)
 
     def _whiten(self, score: Floats) -> Floats:
         return self.expansion.whiten(score[:, None])[:, 0]
@@ -100,7 +116,7 @@ class LocalProblem:
         """The furthest point on the way to `score` at which the expansion still roughly holds."""
         start, family = self.expansion.score, self.problem.family
         points = start + _STEPS[:, None] * (score - start)
-        loss = self._samples * mean_loss(family, points + family.offset)
+        loss = self.problem.samples * mean_loss(family, points + family.offset)
         move = self._whiten(score - start)
         bend = _STEPS**2 * (move @ move) / 2
         shortfall = _STEPS * (move @ self.expansion.residual) - bend - (loss[-1] - loss)

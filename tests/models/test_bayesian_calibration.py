@@ -1,0 +1,70 @@
+"""Predictions for new samples, under truths that were not drawn from the prior."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from lifelines import CoxPHFitter, KaplanMeierFitter
+from sklearn.linear_model import LogisticRegression
+
+import netpen
+from netpen.datasets.outcomes import draw_outcome
+
+TRAINING = 200
+
+
+def studies(family, diffuse, own=0.0, count=12):
+    """Each has 200 samples to fit, and 1,000 new ones."""
+    rng = np.random.default_rng(0)
+    for _ in range(count):
+        X, coef = rng.normal(size=(1200, 150)), rng.normal(0, diffuse / np.sqrt(150), 150)
+        coef[:3] += own
+        y = draw_outcome(family, X @ coef - 1, rng, censored=0.2)
+        yield X[:TRAINING], y[:TRAINING], X[TRAINING:], y[TRAINING:]
+
+
+@pytest.mark.parametrize(("diffuse", "own"), [(1, 0.8), (2, 0), (4, 0), (0, 1.2)])
+def test_probabilities_of_a_class_are_calibrated(diffuse, own):
+    """One study's slope has a standard deviation of up to 0.45, so many are pooled."""
+    logits, classes = [], []
+    for X, y, new_X, new_y in studies("logistic", diffuse, own, count=120):
+        logits += [*netpen.NetworkLogisticBayes().fit(X, y).decision_function(new_X)]
+        classes += [*new_y]
+    line = LogisticRegression(C=np.inf).fit(np.array(logits)[:, None], classes)
+    assert line.coef_.item() == pytest.approx(1, abs=0.12)
+    assert line.intercept_.item() == pytest.approx(0, abs=0.15)
+
+
+@pytest.mark.parametrize(("diffuse", "own"), [(1, 0.8), (1.2, 0), (2.5, 0)])
+def test_hazard_ratios_and_risks_are_calibrated(diffuse, own):
+    tables, ratios = [], []
+    for study, (X, y, new_X, new_y) in enumerate(studies("cox", diffuse, own)):
+        model = netpen.NetworkCoxBayes().fit(X, y)
+        table = pd.DataFrame(new_y)[["time", "event"]]
+        tables.append(table.assign(score=model.predict(new_X), study=study))
+        times = np.quantile(y["time"][y["event"]], [0.5, 0.85])
+        survival = KaplanMeierFitter().fit(y["time"], y["event"]).predict(times).to_numpy()
+        risks = np.asarray(model.predict_cumulative_incidence(new_X, times=times))
+        ratios.append(risks.mean(axis=0) / (1 - survival))
+    slope = CoxPHFitter().fit(pd.concat(tables), "time", "event", strata="study").params_["score"]
+    assert slope == pytest.approx(1, abs=0.12)
+    assert np.mean(ratios, axis=0) == pytest.approx(1, abs=0.04)
+
+
+def test_a_few_genes_or_a_background_is_decided_alike_by_every_seed():
+    """The two explanations lie far apart, and an expansion at either favours the other."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 8)) @ rng.normal(size=(8, 1400)) / 4 + rng.normal(size=(200, 1400))
+    y = draw_outcome("logistic", X[:, :3].sum(axis=1) - 1, rng)
+    models = [netpen.NetworkLogisticBayes(random_state=seed).fit(X, y) for seed in range(6)]
+    assert all(model.converged_ for model in models)
+    assert np.ptp([model.probabilities_[:3] for model in models], axis=0).max() < 0.25
+
+
+def test_a_signature_does_not_overstate_late_risks():
+    ratios = []
+    for X, y, new_X, _ in studies("cox", 1.2):
+        panel = netpen.signature(netpen.NetworkCoxBayes().fit(X, y), X, y, 30)
+        late = np.quantile(y["time"][y["event"]], 0.85)
+        observed = 1 - KaplanMeierFitter().fit(y["time"], y["event"]).predict(late)
+        ratios.append(np.mean(panel.predict_cumulative_incidence(new_X, times=[late])) / observed)
+    assert np.mean(ratios) == pytest.approx(1, abs=0.05)
