@@ -67,7 +67,7 @@ def pan(runner, folder):
     cases = grid(seed=runner.seeds(20), setup=pan_paper.SETUPS)
     results = runner.run("pan", cases, trials.pan, BOTH)
     paper = published.read("pan", ["setup", "modules", "method"])["pmse"].astype(float)
-    rivals = [name for name in pan_paper.TABLE_1 if name != "default"]
+    rivals = [name for name in pan_paper.TABLE_1 if name != "auto"]
     best = {setup: min(paper[setup, 10, name] for name in rivals) for setup in pan_paper.SETUPS}
     results["ratio"] = results["error"] / results["setup"].map(best)
     ratios = results.pivot_table("ratio", "seed", "method")
@@ -106,10 +106,56 @@ def shuffled(runner, folder):
     yield markdown("Shuffled outcomes", [row])
 
 
+def _slopes(results, unit):
+    """One for each level of `unit`, with its folds, seeds or targets pooled."""
+    parts = results.query("slope_weight > 0").groupby(unit)
+    return [np.average(part["slope"], weights=part["slope_weight"]) for _, part in parts]
+
+
 def _slope(results):
-    """The median over cohorts, each with its folds or targets pooled."""
-    parts = results.query("slope_weight > 0").groupby("cohort")
-    return np.median([np.average(part["slope"], weights=part["slope_weight"]) for _, part in parts])
+    return np.median(_slopes(results, "cohort"))
+
+
+def _calibration(results, unit, **label):
+    """A row a method. Medians and quartiles are over the levels of `unit`."""
+    results = results.dropna(subset="observed")
+    for name, own in results.groupby("method", sort=False):
+        low, median, high = np.quantile(_slopes(own, unit), [0.25, 0.5, 0.75])
+        yield label | {
+            "sets": own.groupby(unit).ngroups,
+            "method": name,
+            "C or AUC": f"{own['c_index'].mean():.3f}",
+            "loss": f"{own['loss'].mean():.4f}",
+            "slope": f"{median:.2f} ({low:.2f} to {high:.2f})",
+            "predicted over observed": f"{own['predicted'].sum() / own['observed'].sum():.2f}",
+        }
+
+
+def calibration(runner, folder):
+    seeds, folds, names = runner.seeds(1), range(trials.FOLDS), cohorts(runner)
+    adjusted = [name for name in names if not trials.covariate_table(folder, name).empty]
+    classes = [
+        case
+        for name in names
+        for case in grid(
+            cohort=[name], outcome=trials.class_table(folder, name), seed=seeds, fold=folds
+        )
+    ]
+    signals = {"truth": ["all genes", "3 genes", "both"], "signal": [0.7, 1.5, 3]}
+    made = {"cohort": [DENSELY_LINKED[is_tuning(runner)]], **signals, "seed": runner.seeds(10)}
+    studies = {
+        "survival": (trials.outer_fold, grid(cohort=names, seed=seeds, fold=folds)),
+        "with covariates": (trials.with_covariates, grid(cohort=adjusted, seed=seeds, fold=folds)),
+        "classes": (trials.real_class, classes),
+        "simulated survival": (trials.fixed_signal, grid(family=["cox"], **made)),
+        "simulated classes": (trials.fixed_signal, grid(family=["logistic"], **made)),
+    }
+    rows = []
+    for name, (make, cases) in studies.items():
+        results = runner.run(f"calibration/{name}", cases, partial(make, folder), BOTH)
+        unit = [key for key in cases[0] if key not in ("seed", "fold")]
+        rows += _calibration(results, unit, outcome=name)
+    yield markdown("Held-out calibration", rows)
 
 
 def _against_auto(title, results, is_held_out):
@@ -176,7 +222,8 @@ def large(runner, folder):
 
 
 def main():
-    each = (sun, pan, modules, truths, shuffled, nested, other_cohort, whole_cohorts, large)
+    each = (sun, pan, modules, truths, shuffled, nested, calibration)
+    each += (other_cohort, whole_cohorts, large)
     sections = {section.__name__.replace("_", "-"): section for section in each}
     parser = make_parser("bayes", __doc__, sections)
     parser.add_argument("--data", type=Path, required=True)

@@ -4,21 +4,28 @@ import time
 import tracemalloc
 
 import numpy as np
+from scipy.special import expit
+from sklearn.metrics import roc_auc_score
 
 import netpen
 from netpen.families.cox import Cox
-from netpen.families.likelihood import information
+from netpen.families.likelihood import information, mean_loss
+from netpen.families.logistic import Logistic
 from netpen.families.newton import fit_small
 from netpen.metrics import concordance_index, selection_scores
 
+# Risks are compared at the time by which this share of the training events had happened.
+_LATE = 0.85
 
-def _is_survival(trial):
-    return trial.y.dtype.names is not None
+
+def _family(y):
+    return "Cox" if y.dtype.names else "Logistic" if y.dtype == bool else "Linear"
 
 
 def _fit(trial, kind, **options):
-    options = {"network": trial.network, "random_state": trial.seed, "n_jobs": 1} | options
-    estimator = getattr(netpen, f"Network{'Cox' if _is_survival(trial) else 'Linear'}{kind}")
+    given = {"network": trial.network, "unpenalized": trial.covariates}
+    options = given | {"random_state": trial.seed, "n_jobs": 1} | options
+    estimator = getattr(netpen, f"Network{_family(trial.y)}{kind}")
     began = time.process_time()
     model = estimator(**options).fit(trial.X, trial.y)
     row = {"seconds": time.process_time() - began, "selected": len(model.selected_)}
@@ -26,22 +33,30 @@ def _fit(trial, kind, **options):
 
 
 def _scores(trial, model):
-    row, score = {}, model.linear_predictor(trial.X_test.to_numpy())
-    if _is_survival(trial):
-        row |= {"c_index": concordance_index(trial.y_test, score)} | _slope(trial.y_test, score)
+    X, y = trial.X_test.to_numpy(), trial.y_test
+    score, rows = model.linear_predictor(X), (np.ones(len(y)), np.zeros(len(y)))
+    if _family(y) == "Cox":
+        row = {"c_index": concordance_index(y, score)} | _calibration(Cox(y, *rows), score)
+        late = np.quantile(trial.y["time"][trial.y["event"]], _LATE)
+        row["predicted"] = np.mean(model.predict_cumulative_incidence(X, times=[late]))
+        row["observed"] = Cox(y, *rows).observed(late)[0]
+    elif _family(y) == "Logistic":
+        row = {"c_index": roc_auc_score(y, score)} | _calibration(Logistic(1.0 * y, *rows), score)
+        row |= {"predicted": expit(score).mean(), "observed": y.mean()}
     else:
-        row["error"] = np.mean((score - trial.y_test) ** 2)
+        row = {"error": np.mean((score - y) ** 2)}
     if trial.coef is not None:
         row["mcc"] = selection_scores(trial.coef, model.model_.is_selected).mcc
     return row
 
 
-def _slope(y, score):
-    """The held-out calibration slope, and its information, by which folds are pooled."""
-    family, column = Cox(y, np.ones(len(y)), np.zeros(len(y))), score[:, None]
-    fit = fit_small(family, column)
-    weight = len(y) * (column.T @ information(family, fit.eta, column)).item()
-    return {"slope": fit.coef[0], "slope_weight": weight}
+def _calibration(family, score):
+    """The held-out slope, its information (by which folds are pooled), and the mean loss."""
+    columns = np.column_stack([score, np.ones((len(score), int(family.has_intercept)))])
+    fit = fit_small(family, columns)
+    variance = np.linalg.pinv(len(score) * columns.T @ information(family, fit.eta, columns))[0, 0]
+    weight, loss = 1 / variance if np.ptp(score) > 0 else 0.0, mean_loss(family, score[None])[0]
+    return {"slope": fit.coef[0], "slope_weight": weight, "loss": loss}
 
 
 def bayes(trial, sizes=(), **options):

@@ -1,6 +1,6 @@
 """The training and test sets. Seeds from 1000 up, and the TUNING cohorts, set the priors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -45,6 +45,9 @@ HELD_OUT = (
 )
 NETWORKS = {"STRING": "string_v12_800.tsv", "KEGG": "kegg_2024.tsv"}
 FOLDS = 4
+COVARIATES = ["age", "age_at_diagnosis", "stage", "grade", "nhg", "size", "nodes"]
+CLASSES = ["er", "er_status", "pgr_status", "her2_status", "stage", "grade", "nhg", "response"]
+_FEWEST_IN_LEVEL = 20
 _SAME_DISEASE = {"gbm": "glioma", "tcga_luad": "lung", "tcga_blca": "bladder"}
 _SAME_PATIENTS = {"breast_nki295", "breast_nki_sub150"}
 
@@ -58,6 +61,7 @@ class Trial:
     network: netpen.Network
     seed: int
     coef: np.ndarray | None = None
+    covariates: list[str] | None = None
 
 
 @cache
@@ -68,8 +72,13 @@ def load_network(folder, name):
 @cache
 def load_cohort(folder, name):
     X = netpen.read_expression(folder / "cohorts" / name / "expression.tsv.gz")
-    clinical = netpen.read_clinical(folder / "cohorts" / name / "clinical.tsv").loc[X.index]
+    clinical = load_clinical(folder, name).loc[X.index]
     return X, netpen.survival(clinical["time"], clinical["event"])
+
+
+@cache
+def load_clinical(folder, name):
+    return netpen.read_clinical(folder / "cohorts" / name / "clinical.tsv")
 
 
 def pairs(cohorts):
@@ -94,7 +103,7 @@ def network_of(folder, cohort, name="STRING"):
 
 def _split(X, y, network, seed, fold=0, coef=None):
     splitter = StratifiedKFold(FOLDS, shuffle=True, random_state=seed)
-    train, test = list(splitter.split(X, y["event"]))[fold]
+    train, test = list(splitter.split(X, y["event"] if y.dtype.names else y))[fold]
     if X.isna().to_numpy().any():
         X = X.fillna(X.iloc[train].median())
     return Trial(X.iloc[train], y[train], X.iloc[test], y[test], network, seed, coef)
@@ -104,13 +113,44 @@ def outer_fold(folder, cohort, seed, fold):
     return _split(*load_cohort(folder, cohort), network_of(folder, cohort), seed, fold)
 
 
+def covariate_table(folder, cohort):
+    """The cohort's `COVARIATES`. Rare levels join the commonest, and medians fill the gaps."""
+    table = load_clinical(folder, cohort).filter(COVARIATES)
+    numbers, words = table.select_dtypes("number"), table.select_dtypes(exclude="number")
+    levels = {
+        f"{name} {level}": words[name] == level
+        for name in words
+        for level, count in words[name].value_counts().iloc[1:].items()
+        if count >= _FEWEST_IN_LEVEL
+    }
+    return numbers.fillna(numbers.median()).assign(**levels).astype(float)
+
+
+def with_covariates(folder, cohort, seed, fold):
+    (X, y), table = load_cohort(folder, cohort), covariate_table(folder, cohort)
+    trial = _split(X.join(table), y, load_network(folder, "STRING"), seed, fold)
+    return replace(trial, covariates=list(table))
+
+
+def class_table(folder, cohort):
+    """For each of the cohort's `CLASSES` with enough on both sides: is it the commonest level?"""
+    table = load_clinical(folder, cohort).filter(CLASSES).dropna(axis=1, how="all")
+    found = {name: table[name].dropna() == table[name].mode()[0] for name in table}
+    return {k: y for k, y in found.items() if min(y.sum(), (~y).sum()) >= _FEWEST_IN_LEVEL}
+
+
+def real_class(folder, cohort, outcome, seed, fold):
+    X, y = load_cohort(folder, cohort)[0], class_table(folder, cohort)[outcome]
+    X, y = X.align(y, join="inner", axis=0)
+    return _split(X, y.to_numpy(bool), network_of(folder, cohort), seed, fold)
+
+
 def transfer(folder, cohort, target, seed):
-    """Two cohorts on the genes they share, each standardized by itself, as platforms differ."""
+    """Two cohorts on the genes they share. The second is rescaled, as `--rescale` does it."""
     (X, y), (X_test, y_test) = load_cohort(folder, cohort), load_cohort(folder, target)
     genes = X.columns.intersection(X_test.columns)
-    X, X_test = (
-        ((part - part.mean()) / part.std()).fillna(0) for part in (X[genes], X_test[genes])
-    )
+    X, X_test = X[genes].fillna(X[genes].median()), X_test[genes]
+    X_test = X.mean() + X.std() * ((X_test - X_test.mean()) / X_test.std()).fillna(0)
     return Trial(X, y, X_test, y_test, load_network(folder, "STRING").align(genes), seed)
 
 
@@ -155,6 +195,16 @@ def planted(folder, cohort, edges, truth, seed):
     score = X.to_numpy() @ coef
     y = draw_outcome("cox", 2 * (score - score.mean()) / score.std(), rng, censored=0.3)
     return _split(X, y, network, seed, coef=coef)
+
+
+def fixed_signal(folder, cohort, family, truth, signal, seed):
+    """A linear predictor with a standard deviation of `signal`, whatever the prior expects."""
+    X, rng = load_cohort(folder, cohort)[0], np.random.default_rng(seed)
+    coef = rng.normal(size=X.shape[1]) / np.sqrt(X.shape[1]) * (truth != "3 genes")
+    coef[rng.choice(len(coef), 3, replace=False)] += 0.8 * (truth != "all genes")
+    score = ((X - X.mean()) / X.std()).fillna(0).to_numpy() @ coef
+    y = draw_outcome(family, signal * score / score.std() - 1, rng, censored=0.4)
+    return _split(X, y if family == "cox" else y > 0, network_of(folder, cohort), seed)
 
 
 def _walk(network, rng, length=8):
