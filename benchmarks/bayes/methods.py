@@ -38,7 +38,7 @@ def _scores(trial, model):
     if _family(y) == "Cox":
         row = {"c_index": concordance_index(y, score)} | _calibration(Cox(y, *rows), score)
         late = np.quantile(trial.y["time"][trial.y["event"]], _LATE)
-        row["predicted"] = np.mean(model.predict_cumulative_incidence(X, times=[late]))
+        row["predicted"] = np.mean(model.predict_cumulative_incidence(X, [late], check=False))
         row["observed"] = Cox(y, *rows).observed(late)[0]
     elif _family(y) == "Logistic":
         row = {"c_index": roc_auc_score(y, score)} | _calibration(Logistic(1.0 * y, *rows), score)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from lifelines import CoxPHFitter, KaplanMeierFitter
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 
 import netpen
 from netpen.datasets.outcomes import draw_outcome
@@ -68,3 +69,23 @@ def test_a_signature_does_not_overstate_late_risks():
         observed = 1 - KaplanMeierFitter().fit(y["time"], y["event"]).predict(late)
         ratios.append(np.mean(panel.predict_cumulative_incidence(new_X, times=[late])) / observed)
     assert np.mean(ratios) == pytest.approx(1, abs=0.05)
+
+
+@pytest.mark.parametrize("design", ["tumour and normal", "two biopsies"])
+def test_two_rows_a_subject_predict_no_worse_than_one(design):
+    rng, subjects, losses = np.random.default_rng(0), np.repeat(np.arange(1200), 2), []
+    for _ in range(8):
+        own, coef = rng.normal(size=(1200, 100)), rng.normal(0, 0.2, 100)
+        X = 0.8 * own[subjects] + 0.6 * rng.normal(size=(2400, 100))
+        y = draw_outcome("logistic", own @ coef, rng)[subjects]
+        if design == "tumour and normal":
+            y = np.arange(2400) % 2
+            X += np.outer(y, 0.7 * coef)
+        one_each = 2 * np.arange(150) + np.arange(150) % 2
+        fits = [
+            netpen.NetworkLogisticBayes().fit(X[rows], y[rows], groups=subjects[rows])
+            for rows in (np.arange(300), one_each)
+        ]
+        losses.append([log_loss(y[300:], fit.predict_proba(X[300:])) for fit in fits])
+    both, one = np.mean(losses, axis=0)
+    assert both < one

@@ -50,16 +50,21 @@ def fit_bayesian(
     null, genes = training.null, training.null.penalized
     if not len(genes):
         raise InputError("No gene varies between the samples, so there is nothing to learn.")
-    family, samples = _one_vote_each(training.family, subjects)
+    repeats = _repeats(training.family, subjects)
+    # A subject's two classes, such as tumour and normal, are a contrast and no repetition.
+    voters = repeats if training.family.classes is not None else subjects
+    family, samples = _one_vote_each(training.family, voters)
     covariates = _covariates(training)
     scaled = scale_genes(
         lambda band: training.columns(genes[band]), len(family), training.design.deviation[genes]
     )
+    _average_repeats(scaled.values, repeats, family.weight)
     null_score = fit_small(family, covariates).eta - family.offset
     problem = Problem(family, subjects, samples, scaled, covariates, null_score)
     posterior = sample_posterior(problem, _adjacency(training, genes), effort, advance)
 
-    gene_score = scaled.values @ (posterior.coef / scaled.shrink).astype(np.float32)
+    mean = posterior.coef * training.design.inverse_scale[genes]
+    gene_score = training.design.centered_times(mean[None], genes, training.rows)[0]
     slope, free = _calibrate(problem, gene_score - posterior.optimism)
     posterior = posterior._replace(coef=slope * posterior.coef, optimism=slope * posterior.optimism)
     columns, values = np.append(genes, null.free), np.append(posterior.coef, free)
@@ -81,6 +86,24 @@ def _calibrate(problem: Problem, left_out_score: Floats) -> tuple[float, Floats]
         change = fit_small(family.shifted(left_out_score), columns, ridge).coef[0]
         slope = max(1 + change, _LEAST_SLOPE)
     return slope, fit_small(family.shifted(slope * left_out_score), covariates).coef
+
+
+def _repeats(family: Family, subjects: Indices) -> Indices:
+    """One integer a row, shared by those of a subject's rows that have the same outcome."""
+    table = family.outcome_table().assign(subject=subjects)
+    return table.groupby(list(table), sort=False).ngroup().to_numpy()
+
+
+def _average_repeats(values: Array, repeats: Indices, weight: Floats) -> None:
+    """Give the repeats of an outcome their mean genes, in place.
+
+    How they differ would otherwise pass for proof that the genes do not move the outcome.
+    """
+    rows = np.flatnonzero(np.bincount(repeats)[repeats] > 1)
+    own = repeats[rows]
+    shares = (weight[rows] / np.bincount(repeats, weight)[own]).astype(values.dtype)
+    means = sparse.csr_array((shares, (own, rows)), shape=(len(repeats),) * 2)
+    values[rows] = means[own] @ values
 
 
 def _one_vote_each(family: Family, subjects: Indices) -> tuple[Family, float]:

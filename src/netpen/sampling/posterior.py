@@ -6,7 +6,7 @@ from typing import NamedTuple
 from scipy import sparse
 
 from netpen.sampling.groups import Group, find_groups
-from netpen.sampling.left_out import leave_out
+from netpen.sampling.left_out import leave_out, likeness_within
 from netpen.sampling.prior import default_prior
 from netpen.sampling.problem import LocalProblem, Problem
 from netpen.sampling.sampler import Sampler
@@ -49,6 +49,7 @@ def sample_posterior(
     prior = default_prior(len(genes.shrink), adjacency.nnz > 0, problem.effect_scale)
     local = LocalProblem(problem, prior)
     log_evidence = local.log_evidence_of_background()
+    likeness = likeness_within(problem.subjects, genes.values)
     sampler = Sampler(prior, adjacency, effort.seed, effort.n_jobs)
     sampler.restart(local.data)
 
@@ -60,7 +61,7 @@ def sample_posterior(
         advance(made)
         coef = local.coefficients(sampler.effects + sampler.background_effects(genes.slab_unit))
         mean = local.score(coef)
-        left_out = leave_out(local.expansion, problem.subjects, mean, sampler.uncertainty)
+        left_out = leave_out(local.expansion, likeness, mean, sampler.uncertainty)
         point = local.next_point(mean, left_out)
         is_settled = local.holds_at(point, sampler.uncertainty)
         has_converged = is_warm and is_settled and _agree(sampler, effort.max_error)
