@@ -93,7 +93,7 @@ def modules(runner, folder):
 
 def truths(runner, folder):
     kinds = ["walks", "scattered", "polygenic", "rewired"]
-    cases = grid(cohort=[SCAN_B], edges=["STRING"], truth=kinds, seed=runner.seeds(8))
+    cases = grid(cohort=[SCAN_B], edges=["STRING"], truth=kinds, seed=runner.seeds(20))
     yield _planted(runner, folder, "Other truths", cases)
 
 
@@ -152,7 +152,8 @@ def calibration(runner, folder):
     }
     rows = []
     for name, (make, cases) in studies.items():
-        results = runner.run(f"calibration/{name}", cases, partial(make, folder), BOTH)
+        alone = {"covariates alone": methods.covariates_alone} if "covariates" in name else {}
+        results = runner.run(f"calibration/{name}", cases, partial(make, folder), BOTH | alone)
         unit = [key for key in cases[0] if key not in ("seed", "fold")]
         rows += _calibration(results, unit, outcome=name)
     yield markdown("Held-out calibration", rows)

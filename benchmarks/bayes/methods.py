@@ -84,6 +84,11 @@ def bayes_without_network(trial):
     return bayes(trial, network=None)
 
 
+def covariates_alone(trial):
+    model = netpen.NetworkCox(alpha=1e6, unpenalized=trial.covariates).fit(trial.X, trial.y)
+    return [_scores(trial, model)]
+
+
 def auto(trial):
     return [_fit(trial, "CV")[1]]
 
