@@ -97,7 +97,7 @@ def test_files_as_people_save_them_read_as_the_clean_one(write, form):
         (samples.SERIES_SOFT.partition("^SAMPLE = S3")[0], "has 2 of its 3 samples"),
         (BODY, "first row holds numbers"),
         (EXPRESSION.replace("EGFR", '"EGFR'), "Line 3"),
-        (gzip.compress(TABBED.encode())[:-6], "gzip file is damaged or cut short"),
+        (gzip.compress(TABBED.encode(), mtime=0)[:-6], "gzip file is damaged or cut short"),
         (samples.GCT_12.rpartition("MYC")[0], "promises 3 rows, but there are 2, up to line 5"),
         (samples.GCT_12.replace("3|3", "3|4"), "promises 4 samples"),
         (samples.SERIES_MATRIX.rpartition("!")[0], "line 11 with no !series_matrix_table_end"),
