@@ -141,12 +141,18 @@ def calibration(runner, folder):
             cohort=[name], outcome=trials.class_table(folder, name), seed=seeds, fold=folds
         )
     ]
+    paired = [
+        case
+        for case in classes
+        if trials.class_table(folder, case["cohort"])[case["outcome"]].value_counts().min() >= 80
+    ]
     signals = {"truth": ["all genes", "3 genes", "both"], "signal": [0.7, 1.5, 3]}
     made = {"cohort": [DENSELY_LINKED[is_tuning(runner)]], **signals, "seed": runner.seeds(10)}
     studies = {
         "survival": (trials.outer_fold, grid(cohort=names, seed=seeds, fold=folds)),
         "with covariates": (trials.with_covariates, grid(cohort=adjusted, seed=seeds, fold=folds)),
         "classes": (trials.real_class, classes),
+        "classes in pairs": (trials.paired_class, paired),
         "simulated survival": (trials.fixed_signal, grid(family=["cox"], **made)),
         "simulated classes": (trials.fixed_signal, grid(family=["logistic"], **made)),
     }

@@ -27,7 +27,7 @@ def _fit(trial, kind, **options):
     options = given | {"random_state": trial.seed, "n_jobs": 1} | options
     estimator = getattr(netpen, f"Network{_family(trial.y)}{kind}")
     began = time.process_time()
-    model = estimator(**options).fit(trial.X, trial.y)
+    model = estimator(**options).fit(trial.X, trial.y, groups=trial.groups)
     row = {"seconds": time.process_time() - began, "selected": len(model.selected_)}
     return model, row | _scores(trial, model)
 

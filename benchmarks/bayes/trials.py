@@ -62,6 +62,7 @@ class Trial:
     seed: int
     coef: np.ndarray | None = None
     covariates: list[str] | None = None
+    groups: np.ndarray | None = None
 
 
 @cache
@@ -143,6 +144,21 @@ def real_class(folder, cohort, outcome, seed, fold):
     X, y = load_cohort(folder, cohort)[0], class_table(folder, cohort)[outcome]
     X, y = X.align(y, join="inner", axis=0)
     return _split(X, y.to_numpy(bool), network_of(folder, cohort), seed, fold)
+
+
+def paired_class(folder, cohort, outcome, seed, fold):
+    """Cases and controls in pairs, with a third patient's genes making up 64% of both."""
+    trial, rng = real_class(folder, cohort, outcome, seed, fold), np.random.default_rng(seed)
+    order, values = rng.permutation(len(trial.y)), trial.X.to_numpy()
+    # Half of the patients lend their genes, so that no sample serves twice.
+    lenders, others = np.array_split(order, 2)
+    pairs = np.array([*zip(others[trial.y[others]], others[~trial.y[others]], strict=False)])
+    rows, groups = pairs.ravel(), np.arange(pairs.size) // 2
+    X = 0.6 * trial.X.iloc[rows] + 0.8 * values[lenders[groups]]
+    y, count = trial.y_test, min(trial.y_test.sum(), (~trial.y_test).sum())
+    test = np.append(np.flatnonzero(y)[:count], np.flatnonzero(~y)[:count]).repeat(5)
+    X_test = 0.6 * trial.X_test.iloc[test] + 0.8 * rng.choice(trial.X_test.to_numpy(), len(test))
+    return Trial(X, trial.y[rows], X_test, y[test], trial.network, seed, groups=groups)
 
 
 def transfer(folder, cohort, target, seed):

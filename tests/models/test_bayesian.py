@@ -66,6 +66,15 @@ def test_a_diffuse_signal_is_called_so():
     assert "The signal is real, but spread over many genes" in model.findings_
 
 
+def test_a_signal_that_near_copies_share_is_called_real():
+    rng = np.random.default_rng(0)
+    X, cause = rng.normal(size=(100, 3000)), rng.normal(size=100)
+    X[:, :5] = cause[:, None] + 0.02 * X[:, :5]
+    model = NetworkLogisticBayes().fit(X, draw_outcome("logistic", 4 * cause, rng))
+    assert len(model.selected_) == 0
+    assert "the signal is real, and some genes do have such an effect" in model.findings_
+
+
 def test_threads_change_nothing_and_the_seed_does(sun, model):
     for n_jobs in (1, 3):
         again = clone(model).set_params(n_jobs=n_jobs).fit(sun.X, sun.y)

@@ -89,3 +89,50 @@ def test_two_rows_a_subject_predict_no_worse_than_one(design):
         losses.append([log_loss(y[300:], fit.predict_proba(X[300:])) for fit in fits])
     both, one = np.mean(losses, axis=0)
     assert both < one
+
+
+def pairs(rng, count, shift):
+    """A control and a case a subject, with a correlation of 0.8 in every other gene."""
+    own = np.resize([0.8, 0], len(shift)) ** 0.5
+    X = own * rng.normal(size=(count, len(shift))).repeat(2, axis=0)
+    X += np.sqrt(1 - own**2) * rng.normal(size=X.shape)
+    y = np.arange(2 * count) % 2
+    return X + np.outer(y, shift), y, np.arange(2 * count) // 2
+
+
+def test_a_paired_study_has_the_power_of_its_pairs():
+    """The shift has a z of 2.7 between strangers, and of 6 within pairs."""
+    rng, shift = np.random.default_rng(0), np.zeros(200)
+    shift[0] = 0.3
+    models = []
+    for _ in range(10):
+        X, y, subjects = pairs(rng, 160, shift)
+        models.append(netpen.NetworkLogisticBayes().fit(X, y, groups=subjects))
+    found = [model for model in models if model.selected_.tolist() == [0]]
+    assert len(found) >= 7
+    # For normal genes of variance 1, the log odds ratio is the shift.
+    assert np.mean([model.coef_[0] for model in found]) == pytest.approx(0.3, abs=0.06)
+
+
+@pytest.mark.parametrize("unpaired_cases", [0, 150])
+def test_a_paired_study_gives_calibrated_probabilities(unpaired_cases):
+    rng, logits, classes = np.random.default_rng(0), [], []
+    for _ in range(20):
+        X, y, subjects = pairs(rng, 2000, rng.normal(0, 0.08, 200))
+        kept = np.flatnonzero((subjects < 80) | (y == 1) & (subjects < 80 + unpaired_cases))
+        model = netpen.NetworkLogisticBayes().fit(X[kept], y[kept], groups=subjects[kept])
+        logits += [*model.decision_function(X[500:]) - np.log(1 + unpaired_cases / 80)]
+        classes += [*y[500:]]
+    line = LogisticRegression(C=np.inf).fit(np.array(logits)[:, None], classes)
+    assert line.coef_.item() == pytest.approx(1, abs=0.2)
+    assert line.intercept_.item() == pytest.approx(0, abs=0.15)
+
+
+@pytest.mark.parametrize("count", [3, 10, 60])
+def test_pairs_alone_make_no_signal(count):
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        X, y, subjects = pairs(rng, count, np.zeros(300))
+        model = netpen.NetworkLogisticBayes().fit(X, y, groups=subjects)
+        assert len(model.selected_) == 0
+        assert "signal is real" not in model.findings_

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from netpen.errors import InputError
-from netpen.families.base import Family
 from netpen.families.newton import fit_small
 from netpen.fitting.fitter import Fit, on_callers_scale
+from netpen.fitting.subjects import average_repeats, one_vote_each, repeat_codes, unpair
 from netpen.fitting.training import Training
 from netpen.sampling.genes import scale_genes
 from netpen.sampling.posterior import Effort, Posterior, sample_posterior
@@ -19,8 +19,9 @@ from netpen.typing import Array, Floats, Indices
 # The work grows with the cube of the smaller side of X, and the memory with its square.
 MOST_ON_SMALLER_SIDE = 10_000
 MOST_COVARIATES = 1_000
-# The calibration slope has a normal prior about 1, which decides it where the signal is weak.
+# The calibration slope has a prior about 1, which decides it where the signal is weak.
 _SLOPE_SPREAD, _LEAST_SLOPE = 0.3, 0.25
+_MOST_SLOPE_STEPS, _SLOPE_TOLERANCE = 10, 0.02
 
 
 def refusal(y: Array, gene_count: int, covariate_count: int) -> str | None:
@@ -50,23 +51,26 @@ def fit_bayesian(
     null, genes = training.null, training.null.penalized
     if not len(genes):
         raise InputError("No gene varies between the samples, so there is nothing to learn.")
-    repeats = _repeats(training.family, subjects)
+    repeats = repeat_codes(training.family, subjects)
+    has_classes = training.family.classes is not None
     # A subject's two classes, such as tumour and normal, are a contrast and no repetition.
-    voters = repeats if training.family.classes is not None else subjects
-    family, samples = _one_vote_each(training.family, voters)
+    family, samples = one_vote_each(training.family, repeats if has_classes else subjects)
     covariates = _covariates(training)
     scaled = scale_genes(
         lambda band: training.columns(genes[band]), len(family), training.design.deviation[genes]
     )
-    _average_repeats(scaled.values, repeats, family.weight)
+    average_repeats(scaled.values, repeats, family.weight)
+    unpaired = unpair(scaled.values, subjects, family.y > 0) if has_classes else 1.0
     null_score = fit_small(family, covariates).eta - family.offset
     problem = Problem(family, subjects, samples, scaled, covariates, null_score)
     posterior = sample_posterior(problem, _adjacency(training, genes), effort, advance)
 
-    mean = posterior.coef * training.design.inverse_scale[genes]
+    # Both the coefficients and a row's distance from its partner shrink by those factors.
+    coef, optimism = unpaired * posterior.coef, np.mean(unpaired**2) * posterior.optimism
+    mean = coef * training.design.inverse_scale[genes]
     gene_score = training.design.centered_times(mean[None], genes, training.rows)[0]
-    slope, free = _calibrate(problem, gene_score - posterior.optimism)
-    posterior = posterior._replace(coef=slope * posterior.coef, optimism=slope * posterior.optimism)
+    slope, free = _calibrate(problem, gene_score - optimism)
+    posterior = posterior._replace(coef=slope * coef, optimism=slope * optimism)
     columns, values = np.append(genes, null.free), np.append(posterior.coef, free)
     order = np.argsort(columns)
     solution = Solution(columns[order], values[order], np.nan, np.nan)
@@ -79,38 +83,21 @@ def _calibrate(problem: Problem, left_out_score: Floats) -> tuple[float, Floats]
     Each sample is scored as a new one would be. What the score leaves unknown then flattens the
     hazard or the odds, as it will in use. A mean is not flattened, so a linear slope stays 1.
     """
-    family, covariates, slope = problem.family, problem.covariates, 1.0
-    if not family.has_dispersion:
-        ridge = np.append(1 / (problem.samples * _SLOPE_SPREAD**2), np.zeros(covariates.shape[1]))
-        columns = np.column_stack([left_out_score, covariates])
-        change = fit_small(family.shifted(left_out_score), columns, ridge).coef[0]
-        slope = max(1 + change, _LEAST_SLOPE)
-    return slope, fit_small(family.shifted(slope * left_out_score), covariates).coef
+    family = problem.family
+    slope = 1.0 if family.has_dispersion else _slope(problem, left_out_score)
+    return slope, fit_small(family.shifted(slope * left_out_score), problem.covariates).coef
 
 
-def _repeats(family: Family, subjects: Indices) -> Indices:
-    """One integer a row, shared by those of a subject's rows that have the same outcome."""
-    table = family.outcome_table().assign(subject=subjects)
-    return table.groupby(list(table), sort=False).ngroup().to_numpy()
-
-
-def _average_repeats(values: Array, repeats: Indices, weight: Floats) -> None:
-    """Give the repeats of an outcome their mean genes, in place.
-
-    How they differ would otherwise pass for proof that the genes do not move the outcome.
-    """
-    rows = np.flatnonzero(np.bincount(repeats)[repeats] > 1)
-    own = repeats[rows]
-    shares = (weight[rows] / np.bincount(repeats, weight)[own]).astype(values.dtype)
-    means = sparse.csr_array((shares, (own, rows)), shape=(len(repeats),) * 2)
-    values[rows] = means[own] @ values
-
-
-def _one_vote_each(family: Family, subjects: Indices) -> tuple[Family, float]:
-    """The family with a subject's rows sharing one weight, and the effective number of subjects."""
-    weight = family.weight / np.bincount(subjects)[subjects]
-    each = np.bincount(subjects, weight)
-    return family.reweighted(weight), float(each.sum() ** 2 / (each @ each))
+def _slope(problem: Problem, score: Floats) -> float:
+    family, columns = problem.family.shifted(score), np.column_stack([score, problem.covariates])
+    change, ridge = 0.0, np.zeros(columns.shape[1])
+    for _ in range(_MOST_SLOPE_STEPS):
+        # Widening the prior as the data pull away gives it the tails of Student's t.
+        ridge[0] = 1 / (problem.samples * (_SLOPE_SPREAD**2 + change**2 / 3))
+        before, change = change, float(fit_small(family, columns, ridge).coef[0])
+        if abs(change - before) < _SLOPE_TOLERANCE:
+            break
+    return max(1 + change, _LEAST_SLOPE)
 
 
 def _covariates(training: Training) -> Floats:

@@ -22,6 +22,8 @@ from netpen.typing import Array, Floats, Mask
 Chance = Annotated[float, Field(ge=0, le=1)]
 # Bayes factors of 20 and 3: the usual marks for strong evidence, and for any worth a mention.
 _STRONG, _SOME = np.log(20), np.log(3)
+# On a short panel the prior alone gives some gene an effect with a chance of 0.8.
+_SURE = 0.99
 BORNE_OUT, NOT_BORNE_OUT = 0.95, 0.25
 _PER_COLUMN = ("probabilities", "hub_probabilities", "errors")
 _DECIMALS = 6
@@ -37,6 +39,7 @@ class _BayesianRecord(Record):
     hub_probabilities: list[Chance]
     errors: list[Chance]
     covariates: list[int]
+    any_effect_probability: Chance = 0.0
     network_probability: Chance
     network_error: Chance
     groups: list[_GroupRecord]
@@ -57,6 +60,7 @@ class BayesianFit(Method):
     hub_probabilities: Floats
     errors: Floats
     covariates: list[int]
+    any_effect_probability: float
     network_probability: float
     network_error: float
     groups: tuple[Group, ...]
@@ -80,6 +84,7 @@ class BayesianFit(Method):
         return cls(
             **spread,
             covariates=np.flatnonzero(is_covariate).tolist(),
+            any_effect_probability=posterior.any_effect_probability,
             network_probability=posterior.network_probability,
             network_error=posterior.network_error,
             groups=tuple(Group(genes[members], chance) for members, chance in posterior.groups),
@@ -119,9 +124,14 @@ class BayesianFit(Method):
         return float((1 - self.probable).sum())
 
     @property
+    def has_own_effects(self) -> bool:
+        """Whether some genes surely have them, even if correlated ones share the credit."""
+        return bool(self.any_effect_probability > _SURE or (self.probable > 0.95).any())
+
+    @property
     def has_signal(self) -> bool:
         """Whether there is strong evidence that the genes bear on the outcome at all."""
-        return bool(self.log_evidence > _STRONG or (self.probable > 0.95).any())
+        return bool(self.log_evidence > _STRONG or self.has_own_effects)
 
     @property
     def doubts_genes(self) -> bool:
@@ -153,8 +163,10 @@ class BayesianFit(Method):
                 return f"That accounts for {self.selected_share:.0%} of the score's variation."
             return (
                 f"That accounts for only {self.selected_share:.0%} of the score's variation: the "
-                "rest is spread over many genes."
+                "rest is spread over other genes."
             )
+        if self.has_own_effects:
+            return "Yet the signal is real, and some genes do have such an effect."
         if self.has_signal:
             return "The signal is real, but spread over many genes."
         if self.log_evidence > _SOME:

@@ -30,6 +30,7 @@ class Posterior(NamedTuple):
     probabilities: Floats  # p
     hub_probabilities: Floats  # p
     errors: Floats  # p: Monte Carlo standard errors of `probabilities`
+    any_effect_probability: float  # that some gene has an effect of its own
     network_probability: float
     network_error: float
     groups: list[Group]
@@ -79,15 +80,17 @@ def sample_posterior(
             sampler.restart(local.data)
         batch = min(max(LEAST_SWEEPS, sampler.sweeps // 2) if is_warm else PILOT_SWEEPS, left)
 
+    draws = sampler.draws
     return Posterior(
         coef=coef * genes.shrink,
         optimism=left_out.optimism,
         probabilities=sampler.probabilities,
         hub_probabilities=sampler.hub_probabilities,
         errors=sampler.gene_errors,
+        any_effect_probability=sum(len(draw) > 0 for draw in draws) / len(draws),
         network_probability=sampler.network_probability if adjacency.nnz else 0.5,
         network_error=sampler.network_error,
-        groups=find_groups(genes.values, sampler.probabilities, sampler.draws),
+        groups=find_groups(genes.values, sampler.probabilities, draws),
         log_evidence=log_evidence,
         sweeps=spent,
         has_converged=has_converged,

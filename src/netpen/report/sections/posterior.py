@@ -46,6 +46,8 @@ def add(page: Page, model: FittedModel, method: BayesianFit, found: Subnetworks)
 def _genes_finding(method: BayesianFit, found: Subnetworks) -> Finding:
     said = [method.about_genes, method.about_signal]
     answer = "Many, each a little" if method.has_signal else "None found"
+    if method.has_own_effects:
+        answer = "Some, but not clear which"
     if len(found.genes):
         answer = counted(len(found.genes), "probable gene")
         said.append(f"Largest effects first: {list_some(found.genes['feature'])}.")
