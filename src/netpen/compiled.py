@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any
 from zlib import crc32
 
 import numpy as np
@@ -17,7 +17,6 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 # Kernels turn unsigned indices into signed ones with this: `int` would leave them unsigned.
 signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 Record = Any  # named numbers that Python and kernels both read and write
@@ -65,7 +64,7 @@ def _cached(function: Any, **options: Any) -> Any:
     function.__qualname__ += f"_{source_stamp(function.__module__)}"
     try:
         return njit(cache=True, nogil=True, **_OPTIONS, **options)(function)
-    except (RuntimeError, OSError):  # no cache folder can be written
+    except RuntimeError, OSError:  # no cache folder can be written
         _compilation.notice = (
             "netpen is compiling code that it needs, and has no folder to keep it in. Set "
             "NUMBA_CACHE_DIR to a writable folder, so that later runs can reuse it."
@@ -73,12 +72,12 @@ def _cached(function: Any, **options: Any) -> Any:
         return njit(nogil=True, **_OPTIONS, **options)(function)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
     return _cached(function)
 
 
-def lean_kernel(function: Function) -> Function:
+def lean_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that makes no arrays.
 
     It needs no reference counting, which on tuples of arrays is most of the time to compile.
@@ -86,12 +85,12 @@ def lean_kernel(function: Function) -> Function:
     return _cached(function, _nrt=False)
 
 
-def subroutine(function: Function) -> Function:
+def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that kernels call, and that makes no arrays. Python runs it uncompiled."""
     return register_jitable(_nrt=False, pipeline_class=_LinkOnly, **_OPTIONS)(function)
 
 
-def allocating_subroutine(function: Function) -> Function:
+def allocating_subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     """A subroutine that makes arrays for its own use."""
     return register_jitable(_nrt=True, pipeline_class=_LinkOnly, **_OPTIONS)(function)
 

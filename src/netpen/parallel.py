@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any
 
 from joblib import Parallel, cpu_count, delayed
 from joblib.parallel import SequentialBackend, get_active_backend
@@ -13,8 +13,6 @@ from threadpoolctl import ThreadpoolController
 
 from netpen.cluster import Parcel, pack, send
 from netpen.progress import progress_bar
-
-Result = TypeVar("Result")
 
 _blas_lock = threading.Lock()
 _blas_users = 0
@@ -61,7 +59,7 @@ def is_in_task() -> bool:
     return bool(getattr(_worker, "cancellations", ()))
 
 
-def run_tasks(
+def run_tasks[Result](
     function: Callable[..., Result],
     tasks: Sequence[Any],
     *,
@@ -95,7 +93,7 @@ def run_tasks(
     return results
 
 
-def _in_threads(
+def _in_threads[Result](
     function: Callable[[Any], Result],
     tasks: Sequence[Any],
     n_jobs: int,
@@ -115,7 +113,7 @@ def _in_threads(
             cancellation.set()
 
 
-def _on_cluster(
+def _on_cluster[Result](
     function: Callable[..., Result], shared: Sequence[Any], tasks: Sequence[Any], client: Any
 ) -> Generator[Result]:
     """Not through joblib, which would keep the tasks here if the cluster had only one thread."""
@@ -127,7 +125,7 @@ def _on_cluster(
         pool.shutdown(wait=False)
 
 
-def _in_processes(
+def _in_processes[Result](
     function: Callable[..., Result], shared: Sequence[Any], tasks: Sequence[Any], n_jobs: int
 ) -> Generator[Result]:
     can_stream = getattr(get_active_backend()[0], "supports_return_generator", False)
@@ -135,7 +133,7 @@ def _in_processes(
     yield from pool(delayed(_run_elsewhere)(function, task, parcel) for task in tasks)
 
 
-def _in_order(futures: list[Future[Result]]) -> Iterator[Result]:
+def _in_order[Result](futures: list[Future[Result]]) -> Iterator[Result]:
     for future in futures:
         # A wait with no end would sleep through a Ctrl-C that came just as it began.
         while not future.done():
@@ -143,7 +141,7 @@ def _in_order(futures: list[Future[Result]]) -> Iterator[Result]:
         yield future.result()
 
 
-def _run_task(
+def _run_task[Result](
     cancellations: tuple[threading.Event, ...], function: Callable[[Any], Result], task: Any
 ) -> Result:
     outer = getattr(_worker, "cancellations", ())
@@ -155,6 +153,6 @@ def _run_task(
         _worker.cancellations = outer
 
 
-def _run_elsewhere(function: Callable[..., Result], task: Any, parcel: Parcel) -> Result:
+def _run_elsewhere[Result](function: Callable[..., Result], task: Any, parcel: Parcel) -> Result:
     with one_blas_thread():
         return _run_task((threading.Event(),), partial(function, *parcel.open()), task)

@@ -19,7 +19,7 @@ from tests.manual.downloads import write_gdc, write_geo
 ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.*)")?\n((?s:.*?))^```', re.MULTILINE)
 # Those that install netpen, run these tests or time it.
-SET_UP = re.compile(r"python3? -m (venv|benchmarks)|python examples/")
+SET_UP = re.compile(r"python[\d.]* -m (venv|benchmarks)|python examples/")
 PAGES = [
     page
     for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))

@@ -1,7 +1,5 @@
 """The time by which a Cox model's risks are assessed."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np
@@ -32,4 +30,4 @@ def usual_horizon(stored: float | None, times: Floats, latest: float = math.inf)
 
 def has_periods(y: Array, subjects: Indices) -> bool:
     """Whether subjects have several (start, time] rows, so that no one row gives their risk."""
-    return "start" in (y.dtype.names or ()) and subjects.max() + 1 < len(y)
+    return "start" in (y.dtype.names or ()) and int(subjects.max()) + 1 < len(y)

@@ -1,7 +1,5 @@
 """One score's results in several cohorts, and their random-effects summary."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

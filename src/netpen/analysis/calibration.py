@@ -1,7 +1,5 @@
 """Predicted against observed outcomes."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """All the evidence about one fitted model, from one call."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any

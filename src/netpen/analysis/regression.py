@@ -1,7 +1,5 @@
 """Unpenalized regression on a few columns, with errors and a check of proportional hazards."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

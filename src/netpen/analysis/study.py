@@ -1,10 +1,8 @@
 """An estimator with its data, in the form that resampling tasks share."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -25,7 +23,7 @@ from netpen.tuning.folds import generator_of, subject_codes
 from netpen.typing import Array, Indices, Matrix, Seed
 
 # A netpen estimator, alone or as the last step of a pipeline.
-Learner: TypeAlias = NetworkEstimator | Pipeline
+type Learner = NetworkEstimator | Pipeline
 
 
 def split_pipeline(learner: Any) -> tuple[Pipeline | None, Any]:

@@ -4,12 +4,11 @@ import tomllib
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from netpen.errors import InputError, list_some
 
 # A group of options with the fields `expression` and `cohorts`, and perhaps groups within it.
-Flags = TypeVar("Flags")
 
 _PATHS = ("expression", "clinical", "id_map", "reference")
 _FOR_ALL_COHORTS = (
@@ -22,7 +21,7 @@ _FOR_ALL_COHORTS = (
 )
 
 
-def each_cohort(flags: Flags) -> dict[str, Flags]:
+def each_cohort[Flags](flags: Flags) -> dict[str, Flags]:
     """By each cohort's name, the options with its one expression file and its own settings."""
     expression, path = flags.expression, flags.cohorts  # type: ignore[attr-defined]
     if bool(expression) == bool(path):

@@ -79,7 +79,7 @@ class TuningFlags:
         given |= {"max_sweeps": self.max_sweeps, "random_state": self.seed, "n_jobs": self.jobs}
         return {name: x for name, x in given.items() if x is not None} | {"progress": True}
 
-    def for_fit(self, estimator: "NetworkEstimator") -> Self:
+    def for_fit(self, estimator: NetworkEstimator) -> Self:
         """With the values that the fit had for the options that were left out."""
         used = estimator.get_params(deep=False)
         penalty = self.penalty or ("auto" if "penalty" in used else None)
@@ -111,7 +111,7 @@ def fit(
 
 def fit_into(
     folder: Path, study: StudyFlags, tuning: TuningFlags, asked: EvidenceFlags, title: str | None
-) -> tuple["FittedModel", "Evidence"]:
+) -> tuple[FittedModel, Evidence]:
     """Read the study, fit it, gather the evidence, and write `RESULT_FILES` into the folder."""
     cohort = study.read()
     tell_in_brief(f"Read {describe_counts(cohort.counts)}.", cohort.account)
@@ -162,7 +162,7 @@ def fit_into(
     return model.model_, evidence
 
 
-def describe_fit(model: "FittedModel", evidence: "Evidence") -> str:
+def describe_fit(model: FittedModel, evidence: Evidence) -> str:
     from netpen.analysis.evidence import signature_doubt
 
     genes = model.selected_summary()["feature"]

@@ -59,7 +59,7 @@ class StudyFlags:
     expression_flags: ExpressionFlags
     network_flags: NetworkFlags
 
-    def read(self) -> "Cohort":
+    def read(self) -> Cohort:
         from netpen.cohorts import read_cohorts
         from netpen.io import NetworkOptions
 
@@ -73,7 +73,7 @@ class StudyFlags:
         )
         return replace(cohort, files=[self.cohorts, *cohort.files]) if self.cohorts else cohort
 
-    def to_files(self) -> "CohortFiles":
+    def to_files(self) -> CohortFiles:
         return _cohort_files(self, family=self.family)
 
     @property
@@ -100,11 +100,11 @@ class NewCohortFlags:
     transfer: TransferFlags
     expression_flags: ExpressionFlags
 
-    def to_files(self) -> "CohortFiles":
+    def to_files(self) -> CohortFiles:
         return _cohort_files(self)
 
 
-def _cohort_files(flags: StudyFlags | NewCohortFlags, **more: Any) -> "CohortFiles":
+def _cohort_files(flags: StudyFlags | NewCohortFlags, **more: Any) -> CohortFiles:
     """From the options of one cohort, as `each_cohort` gives them."""
     from netpen.cohorts import CohortFiles
 

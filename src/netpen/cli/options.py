@@ -104,7 +104,7 @@ class OutcomeFlags:
     id_column: IdColumn = None
     all_samples: AllSamples = False
 
-    def to_columns(self, **more: Any) -> "Columns":
+    def to_columns(self, **more: Any) -> Columns:
         from netpen.cohorts import Columns
 
         for name in ("event_values", "competing_values", "subgroups"):
@@ -135,7 +135,7 @@ class ExpressionFlags:
         str | None, option("The h5ad layer (or raw), R assay or column of counts.", "NAME")
     ] = None
 
-    def to_options(self) -> "ExpressionOptions":
+    def to_options(self) -> ExpressionOptions:
         from netpen.io import ExpressionOptions
 
         return ExpressionOptions(**asdict(replace(self, id_map=self.id_map or [])))
@@ -197,7 +197,7 @@ class TransferFlags:
         str | None, option("The training cohort of the same platform and population.", "NAME")
     ] = None
 
-    def to_options(self) -> "TransferOptions":
+    def to_options(self) -> TransferOptions:
         from netpen.cohorts import TransferOptions
 
         return TransferOptions(**asdict(self))

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ from netpen.preprocessing.preparation import Covariate
 from netpen.typing import Array, Floats, Notes
 
 # Notes under headings, in the order in which things were done. It is plain JSON.
-Account: TypeAlias = dict[str, Notes]
+type Account = dict[str, Notes]
 
 
 @dataclass(frozen=True, repr=False)

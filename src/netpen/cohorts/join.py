@@ -232,7 +232,7 @@ def _combine(
         if given and clinical.in_expression and not set(part) & set(wanted):
             part = part[part.index.isin(joined.index)]
         shared = [name for name in part if name in joined]
-        joined = joined.join(part, how="outer", rsuffix="\0")
+        joined = joined.join(part, how="outer", suffixes=("", "\0"))
         for name in shared:
             ours, theirs = (joined[key].map(_meaning).to_numpy() for key in (name, f"{name}\0"))
             differs = (ours != theirs) & (ours != "") & (theirs != "")

@@ -20,7 +20,7 @@ class Likeness:
     cohort: TrainingCohort
 
     @classmethod
-    def of(cls, pooling: Pooling | None, name: str) -> "Likeness":
+    def of(cls, pooling: Pooling | None, name: str) -> Likeness:
         if pooling is None:
             raise InputError(
                 "`like` names a training cohort, and this model was fitted to only one."

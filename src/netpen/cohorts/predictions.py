@@ -1,7 +1,5 @@
 """A model's predictions for a prepared cohort, as a table."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

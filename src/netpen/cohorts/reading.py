@@ -193,8 +193,9 @@ def _load_graph(
     if network in (None, "none", "coexpression", "default"):
         return default_network() if network == "default" else None, {}, None
     assert network is not None
+    notes: Notes
     if isinstance(network, Network):
-        graph, notes = network, Notes(network.notes)
+        graph, notes = network, dict(network.notes)
     else:
         graph, notes = load_network(network, options or NetworkOptions())
     id_map = best_id_map(map(str, graph.nodes), id_maps)

@@ -1,7 +1,5 @@
 """A made-up cancer study in three hospitals, for trying everything out."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What the generators return."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from numbers import Integral

@@ -1,7 +1,5 @@
 """What every family offers. The class describes a kind of outcome; an instance holds its rows."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property

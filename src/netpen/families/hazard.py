@@ -1,7 +1,5 @@
 """The baseline hazard of a Cox model, as R's survfit estimates it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 

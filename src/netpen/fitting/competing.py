@@ -1,7 +1,5 @@
 """The hazard of the competing events, given a fit of the event's own."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

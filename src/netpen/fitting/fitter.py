@@ -1,7 +1,5 @@
 """Fits of one penalty to one set of training rows, at falling alphas."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from functools import cached_property

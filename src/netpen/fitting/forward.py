@@ -3,8 +3,6 @@
 Picking against the outcome is noisy. The fitted score is the outcome with most noise taken out.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The caller's data and options, checked once and shared by every fit to some of its rows."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 

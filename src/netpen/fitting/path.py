@@ -1,7 +1,5 @@
 """A whole path in one call."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

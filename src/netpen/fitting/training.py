@@ -1,7 +1,5 @@
 """Everything that is learnt from one set of training rows before any penalty is chosen."""
 
-from __future__ import annotations
-
 import warnings
 from copy import copy
 from functools import cached_property

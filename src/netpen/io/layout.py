@@ -6,15 +6,14 @@ import statistics
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from netpen.errors import InputError
 from netpen.io import limits
 from netpen.preprocessing.cells import is_missing, is_number
 
-Row: TypeAlias = list[str]
+type Row = list[str]
 # For formats whose header is optional: whether a row's words are those of a header.
-HeaderTest: TypeAlias = Callable[[Row], bool]
+type HeaderTest = Callable[[Row], bool]
 
 _ROWS_JUDGED = 300
 _COMMENT = ("#", "sep=")

@@ -1,7 +1,5 @@
 """An opened file, and its lines."""
 
-from __future__ import annotations
-
 import csv
 import io
 import os
@@ -11,7 +9,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
 
 import pyarrow as pa
 
@@ -19,7 +16,7 @@ from netpen.errors import InputError
 from netpen.io import limits
 from netpen.io.unpacking import BINARY, load, own_copy
 
-FilePath: TypeAlias = str | os.PathLike[str]
+type FilePath = str | os.PathLike[str]
 
 _HEAD_CHARACTERS = 2**18
 _HEAD_LINES = 12

@@ -1,7 +1,5 @@
 """A table of text and number columns that remembers where its rows came from."""
 
-from __future__ import annotations
-
 import difflib
 import re
 import unicodedata

@@ -1,7 +1,5 @@
 """A score with its sampling error."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from statistics import NormalDist
 

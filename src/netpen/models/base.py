@@ -1,7 +1,5 @@
 """What every estimator shares: its data options, and a view of its fitted model."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from inspect import signature
 from operator import attrgetter

@@ -1,7 +1,5 @@
 """The Bayesian estimators: a probability for every gene, and for the network itself."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Self
 

@@ -1,7 +1,5 @@
 """The record of a Bayesian fit, and what it found in words."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Self
 

@@ -1,7 +1,5 @@
 """What a model knows of its training columns, and finding them in a new X."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Recognising the training patients in another file, whatever they are called there."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The fitted model, which prediction, saving, the analyses and the report all read."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass

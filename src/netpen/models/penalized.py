@@ -1,7 +1,5 @@
 """The two ways to fit a penalty: at a given alpha, or tuned by cross-validation."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Literal, Self

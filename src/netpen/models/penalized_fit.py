@@ -1,7 +1,5 @@
 """The record of a penalized fit."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self

@@ -1,7 +1,5 @@
 """Whether new samples are enough like the training ones for a prediction to mean anything."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress

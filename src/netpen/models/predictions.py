@@ -5,8 +5,6 @@ prediction first `check` that X is like the training data: they refuse a cohort 
 without its offset, and give a stray sample no number.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 

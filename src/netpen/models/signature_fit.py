@@ -1,7 +1,5 @@
 """Cutting a fitted model down to a few genes, and the record of that."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass, replace

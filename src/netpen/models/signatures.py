@@ -1,7 +1,5 @@
 """Signatures: models of a few genes, which a lab can assay."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self

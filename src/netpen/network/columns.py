@@ -58,7 +58,7 @@ class ColumnNames(NamedTuple):
                 spread = np.full(self.size, spread) if spread.ndim == 0 else spread
         except InputError:
             raise
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(f"{option} must hold numbers, one a column.") from None
         if spread.shape != (self.size,):
             raise InputError(f"{option} has shape {spread.shape}, but X has {self.size:,} columns.")

@@ -1,7 +1,5 @@
 """An immutable, weighted, undirected graph."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field

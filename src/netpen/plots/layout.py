@@ -1,7 +1,5 @@
 """Where the genes of a subnetwork go: on a ring, so that no edge can pass behind one."""
 
-from __future__ import annotations
-
 import heapq
 
 import numpy as np

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from scipy import sparse
 from netpen.typing import Array, Matrix
 
 # The gene of each id; None for an id that stands for several genes.
-IdMap: TypeAlias = Mapping[str, str | None]
+type IdMap = Mapping[str, str | None]
 
 _VERSIONED_ENSEMBL = re.compile(r"(ENS[A-Z]*[GTP]\d+)(?:\.\d+(?:_\d+)?)?(?:_PAR_Y)?", re.IGNORECASE)
 _SYMBOL_AND_ID = re.compile(r"([^|]+)\|(\d+)|(\S+) \((?:\d+|ENSG\d+)\)")

@@ -100,7 +100,7 @@ class Pooling(_Record):
     """How cohorts were pooled. `files` has the steps that each expression file took first."""
 
     genes: list[str]
-    files: list["Preparation"]
+    files: list[Preparation]
     cohorts: list[TrainingCohort] = Field(min_length=2)
 
     @model_validator(mode="after")

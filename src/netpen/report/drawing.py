@@ -1,7 +1,5 @@
 """A figure drawn once at a journal's width, and saved for the page, for print and as pixels."""
 
-from __future__ import annotations
-
 import io
 import re
 import warnings

@@ -1,7 +1,5 @@
 """The report on a fitted model. It shows no performance but that of `evaluate`."""
 
-from __future__ import annotations
-
 import os
 
 import pandas as pd
@@ -100,7 +98,7 @@ def write_report(
 def _counts(model: FittedModel, account: Account) -> list[str]:
     return [
         *data.counts(account),
-        counted(model.features.penalized.sum(), "gene"),
+        counted(int(model.features.penalized.sum()), "gene"),
         *([] if model.network is None else [counted(model.network.n_edges, "network edge")]),
         *([f"{len(model.selected):,} selected"] if len(model.selected) else []),
     ]

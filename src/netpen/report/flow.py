@@ -1,7 +1,5 @@
 """A cohort's account of what was read, matched and dropped, as the page's tables."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 

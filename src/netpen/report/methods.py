@@ -1,7 +1,5 @@
 """A paper's methods, with the references that they cite."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from netpen.analysis.wording import counted, listed, time_text
@@ -155,7 +153,7 @@ def _network(model: FittedModel, account: Account) -> str:
     return (
         "The gene network"
         + (f" ({source})" if source else "")
-        + f" joined {counted((model.network.degrees > 0).sum(), 'gene')} by "
+        + f" joined {counted(int((model.network.degrees > 0).sum()), 'gene')} by "
         + counted(model.network.n_edges, "edge")
         + ("." if model.uses_network else ", but did not enter the final model.")
     )

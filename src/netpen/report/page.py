@@ -1,7 +1,5 @@
 """A report as it is put together. Jinja escapes all that it is given."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import os

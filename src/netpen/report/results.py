@@ -1,7 +1,5 @@
 """The files that describe a fit or a validation, and the files of a simulated study."""
 
-from __future__ import annotations
-
 import json
 import platform
 import re

@@ -1,7 +1,5 @@
 """What a report is about: its title, and what every section may read."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from netpen.models.fitted import FittedModel

@@ -1,7 +1,5 @@
 """The report on a frozen model in a new cohort."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 

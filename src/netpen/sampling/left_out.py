@@ -25,9 +25,10 @@ def likeness_within(subjects: Indices, values: Array) -> sparse.csr_array:
     sizes, order = np.bincount(subjects), np.argsort(subjects, kind="stable")
     if sizes.max() == 1:
         return sparse.eye_array(len(subjects), format="csr")
-    blocks = [_cosines(values[rows]) for rows in np.split(order, sizes.cumsum()[:-1])]
+    parts = np.split(order, sizes.cumsum()[:-1])
+    blocks = [sparse.coo_array(_cosines(values[rows])) for rows in parts]
     place = np.argsort(order)
-    return sparse.csr_array(sparse.block_diag(blocks))[place][:, place]
+    return sparse.block_diag(blocks, "csr")[place][:, place]
 
 
 def _cosines(rows: Array) -> Floats:

@@ -95,7 +95,7 @@ class LocalProblem:
         is_as_sure = abs(point.doubt - self.point.doubt) <= _SETTLED_DOUBT
         return self.is_exact or bool(is_near and is_as_sure)
 
-    def moved_toward(self, point: Point) -> "LocalProblem":
+    def moved_toward(self, point: Point) -> LocalProblem:
         trusted = point._replace(score=self._trusted(point.score))
         return LocalProblem(self.problem, self.prior, trusted)
 

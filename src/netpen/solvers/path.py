@@ -1,7 +1,5 @@
 """Following the solution as alpha falls."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from itertools import compress

@@ -6,8 +6,6 @@ l1_strength * (sum_j l1[j] |b_j| + sum_t weights[t] radii[t] ||scales * b[genes]
 Index arrays are unsigned, which spares the kernels a test for negative indices.
 """
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

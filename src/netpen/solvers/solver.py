@@ -1,7 +1,5 @@
 """One fit's state, and the loop that drives the kernels through its steps."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple

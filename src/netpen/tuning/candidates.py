@@ -1,7 +1,7 @@
 """The penalties that a CV estimator compares."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from netpen.checks import check_number
 from netpen.errors import InputError
 from netpen.penalties import ElasticNet, Laplacian, Lasso, Penalty, as_penalty
 
-Penalties: TypeAlias = Penalty | str | Sequence[Penalty | str] | None
+type Penalties = Penalty | str | Sequence[Penalty | str] | None
 
 RELAX_GRID = (0.3, 0.1, 0.03, 0.01)
 L1_RATIO_GRID = (0.05, 0.2, 0.5, 0.9)

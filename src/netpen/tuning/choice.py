@@ -1,7 +1,5 @@
 """Choosing from the cross-validation scores, and saying why."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """One candidate's held-out scores along its path, and whether to go further."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

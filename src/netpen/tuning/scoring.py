@@ -1,11 +1,8 @@
 """Cross-validation criteria. Inside, each is a loss: lower is better."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
 
 from netpen.errors import InputError
 from netpen.families.base import Family
@@ -93,7 +90,7 @@ def _has_comparable_pair(y: Array) -> bool:
 
 def _auc(family: Family, eta: Floats) -> float:
     """The weighted chance that a positive outranks a negative; NaN without both."""
-    level = rankdata(eta, "dense") - 1
+    level = np.unique(eta, return_inverse=True)[1]
     positive, negative = (
         np.bincount(level, family.weight * side) for side in (family.y, 1 - family.y)
     )

@@ -1,7 +1,5 @@
 """Scoring candidate penalties along their paths, on the same folds."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -13,7 +11,7 @@ import numpy as np
 from netpen.errors import ConvergenceError, InputError
 from netpen.fitting.fitter import Fitter, null_fit
 from netpen.fitting.training import Training
-from netpen.parallel import Result, run_tasks
+from netpen.parallel import run_tasks
 from netpen.progress import progress_bar
 from netpen.tuning.candidates import Candidate
 from netpen.tuning.curve import Curve
@@ -98,7 +96,9 @@ class Search:
             if k not in self.failures
         }
 
-    def _in_threads(self, function: Callable[[Any], Result], tasks: list[Any]) -> list[Result]:
+    def _in_threads[Result](
+        self, function: Callable[[Any], Result], tasks: list[Any]
+    ) -> list[Result]:
         return run_tasks(function, tasks, n_jobs=self.n_jobs, in_process=True)
 
     def _start_fold(self, split: Split) -> list[_FoldPath]:

@@ -1,7 +1,5 @@
 """From candidate penalties to the chosen one's fit."""
 
-from __future__ import annotations
-
 import warnings
 from dataclasses import dataclass
 from typing import NamedTuple

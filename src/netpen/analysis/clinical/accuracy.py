@@ -1,7 +1,5 @@
 """How well held-out predictions find the cases, and what acting on them would gain."""
 
-from __future__ import annotations
-
 import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Ratios for a score and the covariates, in all patients and in subgroups."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property

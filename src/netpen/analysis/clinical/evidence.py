@@ -1,7 +1,5 @@
 """All that a clinical paper reports of patients whom a model scored without having seen them."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -122,7 +120,9 @@ class ClinicalEvidence:
             by.insert(0, "cohort", cohorts.to_numpy())
         rows = pd.Series(np.arange(len(outcome)))
         if not outcome.has_times:
-            table = table.join(outcome.outcome_table().set_axis(["Outcome"], axis=1), lsuffix=" ")
+            table = table.join(
+                outcome.outcome_table().set_axis(["Outcome"], axis=1), suffixes=(" ", "")
+            )
             first = rows.groupby(patients.subjects).first()
             found = patient_table(table.iloc[first], by.iloc[first])
             # The usual test is too eager for held-out groups; `ratios` tests the score instead.

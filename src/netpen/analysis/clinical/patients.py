@@ -1,7 +1,5 @@
 """A paper's first table: who the patients are."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 
 import numpy as np

@@ -1,10 +1,7 @@
 """A fitted model as the scales of a nomogram."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -26,7 +23,6 @@ _GRID = 2000
 
 # A scale, the label of one of its ticks, the tick's points, and the ruler that they are read on.
 _Tick = tuple[str, str, float, str]
-_Total = TypeVar("_Total", float, Floats)
 
 
 def nomogram(model: Fitted, gene_scores: ArrayLike, horizon: float | None = None) -> pd.DataFrame:
@@ -96,7 +92,7 @@ class _Points:
         self._least = sum(min(each.values()) for each in effects.values())
         self.most = float(sum(spans) / self._per_point)
 
-    def eta(self, total: _Total) -> _Total:
+    def eta[Total: (float, Floats)](self, total: Total) -> Total:
         return self._least + self._per_point * total
 
     def ticks(self) -> Iterator[_Tick]:

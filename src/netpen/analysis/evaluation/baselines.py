@@ -1,7 +1,5 @@
 """The simpler methods that `evaluate` sets beside an estimator."""
 
-from __future__ import annotations
-
 import numpy as np
 from sklearn.base import clone
 

@@ -1,7 +1,5 @@
 """What evaluating a pool of cohorts adds: comparisons within each, and leaving out each in turn."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Nested cross-validation of an estimator, beside simpler methods."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any

@@ -1,7 +1,5 @@
 """One outer fold's fit and scores, and all folds' scores put together."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from typing import NamedTuple

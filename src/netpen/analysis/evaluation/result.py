@@ -1,7 +1,5 @@
 """The result of `evaluate`: paired differences, and what they allow one to claim."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any

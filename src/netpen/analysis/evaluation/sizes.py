@@ -1,7 +1,5 @@
 """How well signatures of each size predict, when each is rebuilt without the rows that test it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
@@ -107,7 +105,7 @@ def score_sizes(
     model: FittedModel, inputs: Inputs, split: Split, request: SizeRequest
 ) -> FoldSizes:
     """Cut down a model that was fitted to the split's training rows, and score its test rows."""
-    usual = [size for size in _USUAL_SIZES if size <= max(1, model.features.penalized.sum())]
+    usual = [size for size in _USUAL_SIZES if size <= max(1, int(model.features.penalized.sum()))]
     sizes = sorted({*usual, request.n_genes})
     cutter = Cutter(model, inputs, split.train, request.among, sizes[-1])
     fits = {(SIGNATURE, size): cutter.fit(size) for size in sizes}

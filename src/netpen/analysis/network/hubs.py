@@ -1,7 +1,5 @@
 """The connected groups among a model's genes, and their hubs (Sun, section 5.2)."""
 
-from __future__ import annotations
-
 import os
 import re
 from dataclasses import dataclass

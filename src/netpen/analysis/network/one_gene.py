@@ -1,7 +1,5 @@
 """Each gene's effect in a model of its own, beside the unpenalized columns."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

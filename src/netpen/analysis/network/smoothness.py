@@ -1,7 +1,5 @@
 """Whether linked genes have effects of similar size (Sun, section 5.1)."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """The two conditions of Sun's selection theorem (section 3), at a fitted model."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Drawing half-samples, and fitting a model to each."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

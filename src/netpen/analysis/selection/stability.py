@@ -1,7 +1,5 @@
 """Stability selection: which genes are selected again and again in halves of the patients."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

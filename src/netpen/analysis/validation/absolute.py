@@ -1,7 +1,5 @@
 """A frozen model's absolute predictions, where a new cohort can test them."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from netpen.analysis.absolute_risk import has_periods, usual_horizon

@@ -1,7 +1,5 @@
 """Which samples of a cohort can test a model."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 

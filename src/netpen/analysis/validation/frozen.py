@@ -1,7 +1,5 @@
 """A frozen model on a new cohort."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Whether a signature predicts better than random genes do (Venet, Dumont and Detours 2011)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

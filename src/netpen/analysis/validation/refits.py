@@ -1,7 +1,5 @@
 """What a frozen gene score adds to covariates that the model itself does not score."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from netpen.analysis.study import task_seeds
@@ -38,7 +36,7 @@ def refitted_estimates(cohort: ScoredCohort, random_state: Seed) -> dict[str, Es
     levels = np.repeat([training.initial_intercept for training in trainings], sizes)
     blocks, estimates = np.repeat(np.arange(len(splits)), sizes), {}
     for name, columns in (("clinical", clinical), ("combined", combined)):
-        ridge = _WEAK_RIDGE / len(family) * (np.ptp(columns, axis=0) > 0)
+        ridge = np.where(np.ptp(columns, axis=0) > 0, _WEAK_RIDGE / len(family), 0.0)
         etas = [
             columns[split.test] @ fit_small(training, columns[split.train], ridge).coef
             for split, training in zip(splits, trainings, strict=True)

@@ -1,7 +1,5 @@
 """The result of `validate`: how well a model carries over to a new cohort."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """A cohort beside a model fitted to another: its scores, and what it fails to measure."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import Any
 

@@ -45,7 +45,7 @@ def read_delimited(
 
 def find_body(
     source: Source, is_header: HeaderTest | None = None, *, quoted: bool = True
-) -> tuple["Body", Notes]:
+) -> tuple[Body, Notes]:
     """The rows below the header, and a note of the lines passed over."""
     separator = find_separator(source.head)
     if separator == " " and re.search(r"(?m)  |^ | \r?$", "".join(source.head)):

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TypeAlias
 
 import pandas as pd
 
@@ -14,7 +13,7 @@ from netpen.io.source import Source
 from netpen.io.table import name_key
 
 # An attribute's key in lower case, such as "!sample_title", and one sample's cell.
-Entry: TypeAlias = tuple[str, str]
+type Entry = tuple[str, str]
 
 _SAMPLE_FIELDS = {"!sample_title": "title", "!sample_source_name_ch1": "source_name"}
 

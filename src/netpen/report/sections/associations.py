@@ -1,7 +1,5 @@
 """The score's and the covariates' ratios, the subgroups, and the nomogram."""
 
-from __future__ import annotations
-
 import pandas as pd
 
 from netpen import plots

@@ -1,7 +1,5 @@
 """Results in several cohorts: those left out of a pool in turn, or new ones."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import pandas as pd

@@ -1,7 +1,5 @@
 """The patients, and what became of the files' samples and genes."""
 
-from __future__ import annotations
-
 import pandas as pd
 
 from netpen.analysis import ClinicalEvidence

@@ -1,7 +1,5 @@
 """A model written out, so that a reader can compute its score by hand."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

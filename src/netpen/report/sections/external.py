@@ -1,7 +1,5 @@
 """A frozen model's performance in a new cohort."""
 
-from __future__ import annotations
-
 import pandas as pd
 
 from netpen import plots

@@ -1,7 +1,5 @@
 """Every selected gene, and for any other gene what became of it."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

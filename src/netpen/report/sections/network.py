@@ -1,7 +1,5 @@
 """The selected genes' subnetworks, and whether linked genes have similar effects."""
 
-from __future__ import annotations
-
 import pandas as pd
 
 from netpen import plots

@@ -1,7 +1,5 @@
 """The gene sets in which the selected genes lie."""
 
-from __future__ import annotations
-
 import pandas as pd
 
 from netpen.errors import list_some

@@ -1,7 +1,5 @@
 """The nested evaluation: whether the method predicts, beside simpler ones."""
 
-from __future__ import annotations
-
 import pandas as pd
 
 from netpen import plots

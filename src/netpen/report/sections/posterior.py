@@ -1,7 +1,5 @@
 """What a Bayesian model found: probable genes, groups, a diffuse signal, the network's worth."""
 
-from __future__ import annotations
-
 import pandas as pd
 
 from netpen import plots

@@ -1,7 +1,5 @@
 """Held-out predictions against outcomes: risk groups, calibration, ROC and decision curves."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 

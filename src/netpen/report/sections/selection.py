@@ -1,7 +1,5 @@
 """Which genes the model holds, and how it was chosen."""
 
-from __future__ import annotations
-
 import pandas as pd
 
 from netpen import plots

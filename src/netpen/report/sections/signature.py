@@ -1,7 +1,5 @@
 """The short list of genes to assay, with which a report leads."""
 
-from __future__ import annotations
-
 import pandas as pd
 
 from netpen import plots

@@ -1,7 +1,5 @@
 """Whether other patients would give the same genes."""
 
-from __future__ import annotations
-
 from netpen import plots
 from netpen.analysis import Evaluation, Stability
 from netpen.analysis.wording import counted

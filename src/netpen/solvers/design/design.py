@@ -1,7 +1,5 @@
 """The data matrix as the solver sees it: centred and scaled, without ever being copied."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import numpy as np

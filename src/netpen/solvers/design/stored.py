@@ -1,7 +1,5 @@
 """X as the caller stores it, which all folds share."""
 
-from __future__ import annotations
-
 import threading
 from functools import cached_property
 

@@ -19,7 +19,7 @@ _BAND_ENTRIES = 500_000
 _BATCH = 16
 
 
-def ridge_solver(null: NullFit, factors: Floats) -> "PathSolver | RotatedRidge":
+def ridge_solver(null: NullFit, factors: Floats) -> PathSolver | RotatedRidge:
     """The quicker solver for the penalty alpha / 2 * sum_j factors[j] b_j^2."""
     if len(null.family) < min(len(null.penalized), _MAX_ROTATED_ROWS):
         return RotatedRidge(null, factors)
