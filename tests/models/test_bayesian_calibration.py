@@ -136,3 +136,26 @@ def test_pairs_alone_make_no_signal(count):
         model = netpen.NetworkLogisticBayes().fit(X, y, groups=subjects)
         assert len(model.selected_) == 0
         assert "signal is real" not in model.findings_
+
+
+@pytest.mark.parametrize("family", ["linear", "cox"])
+def test_independent_outcomes_of_a_subject_count_in_full(family):
+    X, y, new_X, _ = next(studies(family, 1.2))
+    estimator = {"linear": netpen.NetworkLinearBayes, "cox": netpen.NetworkCoxBayes}[family]
+    apart, together = (
+        estimator().fit(X, y, groups=groups).predict(new_X)
+        for groups in (None, np.arange(TRAINING) // 4)
+    )
+    assert np.std(together - apart) < 0.15 * np.std(apart)
+
+
+@pytest.mark.parametrize("rows", [2, 5])
+def test_traits_of_a_subject_are_not_taken_for_causes(rows):
+    """The outcome and half of the genes are nearly the same in all of a subject's rows."""
+    rng, subjects, found = np.random.default_rng(0), np.arange(200) // rows, []
+    for _ in range(10):
+        X = rng.normal(size=(200, 2000))
+        X[:, ::2] = X[subjects * rows, ::2] + 0.1 * rng.normal(size=(200, 1000))
+        y = rng.normal(size=200)[subjects] + 0.2 * rng.normal(size=200)
+        found += [*netpen.NetworkLinearBayes().fit(X, y, groups=subjects).selected_]
+    assert len(found) <= 1

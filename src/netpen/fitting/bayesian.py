@@ -8,7 +8,7 @@ from scipy import sparse
 from netpen.errors import InputError
 from netpen.families.newton import fit_small
 from netpen.fitting.fitter import Fit, on_callers_scale
-from netpen.fitting.subjects import average_repeats, one_vote_each, repeat_codes, unpair
+from netpen.fitting.subjects import average_repeats, discount, repeat_codes, unpair
 from netpen.fitting.training import Training
 from netpen.sampling.genes import scale_genes
 from netpen.sampling.posterior import Effort, Posterior, sample_posterior
@@ -51,16 +51,14 @@ def fit_bayesian(
     null, genes = training.null, training.null.penalized
     if not len(genes):
         raise InputError("No gene varies between the samples, so there is nothing to learn.")
-    repeats = repeat_codes(training.family, subjects)
-    has_classes = training.family.classes is not None
-    # A subject's two classes, such as tumour and normal, are a contrast and no repetition.
-    family, samples = one_vote_each(training.family, repeats if has_classes else subjects)
-    covariates = _covariates(training)
+    family, covariates = training.family, _covariates(training)
+    repeats = repeat_codes(family, subjects)
     scaled = scale_genes(
         lambda band: training.columns(genes[band]), len(family), training.design.deviation[genes]
     )
     average_repeats(scaled.values, repeats, family.weight)
-    unpaired = unpair(scaled.values, subjects, family.y > 0) if has_classes else 1.0
+    family, samples = discount(family, covariates, scaled.values, subjects, repeats)
+    unpaired = 1.0 if family.classes is None else unpair(scaled.values, subjects, family.y > 0)
     null_score = fit_small(family, covariates).eta - family.offset
     problem = Problem(family, subjects, samples, scaled, covariates, null_score)
     posterior = sample_posterior(problem, _adjacency(training, genes), effort, advance)

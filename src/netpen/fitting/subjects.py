@@ -4,10 +4,14 @@ import numpy as np
 from scipy import sparse
 
 from netpen.families.base import Family
+from netpen.families.likelihood import derivatives
+from netpen.families.newton import fit_small
 from netpen.typing import Array, Floats, Indices, Mask
 
 # Each gene's correlation within pairs is estimated as if this many more pairs had shown none.
 _UNCORRELATED_PAIRS = 4
+# A gene that is the same in all of a subject's rows gets at most this many times its due weight.
+_MOST_OVERSTATED = 1.15
 
 
 def repeat_codes(family: Family, subjects: Indices) -> Indices:
@@ -16,11 +20,37 @@ def repeat_codes(family: Family, subjects: Indices) -> Indices:
     return table.groupby(list(table), sort=False).ngroup().to_numpy()
 
 
-def one_vote_each(family: Family, subjects: Indices) -> tuple[Family, float]:
-    """The family with a subject's rows sharing one weight, and the effective number of subjects."""
-    weight = family.weight / np.bincount(subjects)[subjects]
-    each = np.bincount(subjects, weight)
-    return family.reweighted(weight), float(each.sum() ** 2 / (each @ each))
+def discount(
+    family: Family, covariates: Floats, values: Array, subjects: Indices, repeats: Indices
+) -> tuple[Family, float]:
+    """The family with weights that allow for related rows, and the effective number of samples.
+
+    Repeats share one weight. A subject's k different outcomes count as k / (1 + (k - 1) c), where
+    c is the correlation of their evidence about the genes: the design effect of a cluster sample.
+    """
+    weight = family.weight / np.bincount(repeats)[repeats]
+    each, first = np.bincount(repeats, weight), np.unique(repeats, return_index=True)[1]
+    owners, design_effect = subjects[first], np.ones(len(first))
+    others = np.bincount(owners)[owners] - 1
+    if others.any():
+        single = family.reweighted(weight)
+        slopes = derivatives(single, fit_small(single, covariates).eta).gradient
+        residual = np.bincount(repeats, slopes)[:, None].astype(values.dtype)
+        typical = 1 + others * _correlation(residual * values[first], owners)
+        worst = 1 + others * _correlation(residual, owners)
+        design_effect = np.maximum(typical, worst / _MOST_OVERSTATED)
+    counted = each / design_effect
+    samples = counted.sum() ** 2 / (counted @ each)
+    return family.reweighted(weight / design_effect[repeats]), float(samples)
+
+
+def _correlation(rows: Array, owners: Indices) -> float:
+    """That of two rows of one owner, about 0. A negative one counts as none."""
+    squares, count = np.einsum("ij,ij->i", rows, rows, dtype=np.float64), len(rows)
+    sums = sparse.csr_array((np.ones(count, rows.dtype), (owners, np.arange(count)))) @ rows
+    products = np.einsum("ij,ij->", sums, sums, dtype=np.float64) - squares.sum()
+    most = (np.bincount(owners)[owners] - 1) @ squares
+    return float(np.clip(products / most, 0, 1)) if most > 0 else 0.0
 
 
 def average_repeats(values: Array, repeats: Indices, weight: Floats) -> None:

@@ -59,7 +59,7 @@ class Bayesian(NetworkEstimator):
             One number a sample. Only the weights' ratios matter, and unequal ones count as fewer
             samples. The offset is added to the linear predictor.
         groups : array-like, optional
-            The subject of each row. A subject's rows count as one sample, as identical rows do.
+            The subject of each row. A subject's rows count for less the more alike they are.
         """
         check_jobs(self.n_jobs)
         check_flag(self.progress, "progress")
