@@ -7,6 +7,8 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 PEERS_FOLDER = HERE.parent / ".peers"
+# The last Python for which adelie has a build. celer has none past 3.13.
+PEERS_PYTHON = "python=3.12"
 # adelie pins NumPy 1, so it cannot share an environment.
 PYTHON_ENVIRONMENTS = {
     "adelie": ["adelie"],
@@ -30,7 +32,7 @@ def python(environment):
     interpreter = folder / "bin" / "python"
     install_once(
         folder,
-        [sys.executable, "-m", "venv", "--clear", folder],
+        conda_create(folder, PEERS_PYTHON, "pip"),
         [interpreter, "-m", "pip", "install", "--quiet", *PYTHON_ENVIRONMENTS[environment]],
     )
     return interpreter
@@ -43,10 +45,14 @@ def rscript():
     if on_path and subprocess.run([on_path, *check], capture_output=True).returncode == 0:
         return on_path
     folder = PEERS_FOLDER / "r"
+    install_once(folder, conda_create(folder, "r-base", "r-glmnet>=5", "r-survival"))
+    return folder / "bin" / "Rscript"
+
+
+def conda_create(folder, *packages):
     conda = shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda")
     create = ["create", "--yes", "--quiet", "--prefix", folder, "--channel", "conda-forge"]
-    install_once(folder, [conda or "micromamba", *create, "r-base", "r-glmnet>=5", "r-survival"])
-    return folder / "bin" / "Rscript"
+    return [conda or "micromamba", *create, *packages]
 
 
 def install_once(folder, *commands):
@@ -60,7 +66,7 @@ def install_once(folder, *commands):
             subprocess.run(command, check=True, stdout=sys.stderr)
     except (OSError, subprocess.CalledProcessError) as error:
         raise InstallError(
-            f"Could not install {folder}: {error}. R needs micromamba or conda, or an Rscript "
-            "on PATH with glmnet 5. --peers leaves a solver out."
+            f"Could not install {folder}: {error}. The peers need micromamba or conda. "
+            "--peers leaves a solver out."
         ) from None
     finished.touch()

@@ -106,8 +106,10 @@ class Located:
             refuse_nonfinite(self._whole, names, allow_missing=features.medians is not None)
             self.place, self.count = np.arange(len(features)), self._whole.shape[0]
             return
-        is_repeated = pd.Index(given).duplicated(keep=False)
-        relevant = np.flatnonzero(~is_repeated | pd.Index(given).isin(features.names[needed]))
+        labels = pd.Index(given, dtype=object)  # with pandas' own text type, `isin` is slow
+        relevant = np.flatnonzero(
+            ~labels.duplicated(keep=False) | labels.isin(features.names[needed])
+        )
         # Unused features take part, so that a gene "CAT" never stands in for a gene "Cat".
         self.place = np.append(relevant, -1)[match_genes(features.names, given[relevant])]
         self.count = len(X)
