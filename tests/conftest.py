@@ -32,7 +32,7 @@ settings.load_profile("netpen")
 
 def pytest_sessionstart(session):
     """Compile the kernels before the workers start, so that they all read one cache."""
-    if not session.config.pluginmanager.has_plugin("dsession"):
+    if os.getenv("NUMBA_DISABLE_JIT") or not session.config.pluginmanager.has_plugin("dsession"):
         return
     from scipy import sparse
 
