@@ -1,4 +1,4 @@
-"""Time the whole jobs that users wait for, each beside its yardstick. All rows take 8 minutes.
+"""Time the whole jobs that users wait for, each beside its yardstick. All rows take 15 minutes.
 
 Jobs run on one thread unless stated. Those in Python are timed after compiling, and those of the
 command line from start to end. cv.glmnet fits the Cox lasso with its defaults, on five folds.

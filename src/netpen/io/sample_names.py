@@ -1,6 +1,5 @@
 """Samples that are named by a file, as counting programs name them."""
 
-import os
 import re
 from collections.abc import Sequence
 from pathlib import PureWindowsPath
@@ -23,10 +22,11 @@ def file_stems(paths: Sequence[str]) -> list[str]:
 
 def readings(names: Sequence[str]) -> list[list[str]]:
     """The distinct ids that samples' names could stand for, the likeliest first."""
-    if not all(_FILE.fullmatch(name) for name in names):
+    if not len(names) or not all(_FILE.fullmatch(name) for name in names):
         return [list(names)]
     stems = file_stems(names)
-    shared_end = os.path.commonprefix([stem[::-1] for stem in stems])[::-1]  # noqa: RUF071
+    ends = (stems[0][start:] for start in range(len(stems[0]) + 1))
+    shared_end = next(end for end in ends if all(stem.endswith(end) for stem in stems))
     suffix = re.sub(r"^[^._-]*", "", shared_end)
     candidates = [
         stems,
